@@ -1,0 +1,11 @@
+"""Asset-liability studies of retiree health (OPEB) plans."""
+
+from esg.common.lazy import lazy_names
+
+_HOMES = {
+    "InputError": "esg.common.errors",
+    "Study": "alm.study.study",
+    "efficient_frontier": "alm.allocation.frontier",
+}
+__all__ = list(_HOMES)
+__getattr__ = lazy_names(__name__, _HOMES)

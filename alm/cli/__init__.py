@@ -1,0 +1,41 @@
+"""The `alm` command. Commands are thin, and import what is heavy only when they run."""
+
+import io
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+
+from cyclopts import App, CycloptsError
+
+from alm.cli.terminal import printable
+from esg.common.errors import InputError
+
+BAD_INPUT = 2
+INTERRUPTED = 130
+
+
+def build_app() -> App:
+    app = App(
+        name="alm",
+        help="Asset-liability studies of retiree health (OPEB) plans.",
+        version=lambda: version("opeb-alm"),
+        result_action="return_value",
+    )
+    return app  # noqa: RET504
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command. Exit codes: 0 done, 1 a validation check failed, 2 bad input."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # a Windows console may lack a user's characters
+    try:
+        return build_app()(arguments, exit_on_error=False, print_error=False) or 0
+    except (InputError, CycloptsError) as error:
+        print(printable(str(error)), file=sys.stderr)
+    except OSError as error:
+        print(printable(f"{error.filename or 'Error'}: {error.strerror or error}"), file=sys.stderr)
+    except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr)
+        return INTERRUPTED
+    return BAD_INPUT

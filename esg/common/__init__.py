@@ -1,0 +1,1 @@
+"""The bottom layer: errors, users' tables and settings, safe output, block scheduling."""

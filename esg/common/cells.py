@@ -1,0 +1,109 @@
+"""One cell of a user's table as a name, a number or a date."""
+
+import math
+import re
+from collections.abc import Iterable
+from datetime import date, datetime, timedelta
+
+Cell = str | float | date
+
+_SPACES = re.compile("[\\s\u00a0\u202f\u200b\ufeff'\u2019]")
+_POINT = re.compile(r"([1-9]\d{0,2}(,\d{3})+|\d*)(\.\d*)?([eE][-+]?\d+)?")
+_COMMA = re.compile(r"([1-9]\d{0,2}(\.\d{3})+|\d*)(,\d*)?([eE][-+]?\d+)?")
+_EITHER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+_SLASHED = re.compile(r"(\d{1,2})[-/.](\d{1,2})[-/.](\d{4}|\d{2})")
+_TIME = re.compile(r"[T ]\d{1,2}:\d\d.*$")
+_DATE_FORMS = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
+
+
+def as_text(cell: Cell) -> str:
+    return f"{cell:.15g}" if isinstance(cell, float) else str(cell)
+
+
+def name_key(cell: Cell) -> str:
+    """A header or label with case, spacing and punctuation taken out: "D.O.B." and "dob" match."""
+    return re.sub(r"[\W_]", "", as_text(cell).casefold())
+
+
+def _bare(text: str) -> tuple[str, bool, bool]:
+    """The digits of a formatted number, whether it is negative, and whether it is a percentage."""
+    text = (
+        _SPACES.sub("", text).replace("\u2212", "-").replace("$", "").removeprefix("USD").removesuffix("USD")
+    )
+    percent = text.count("%") == 1
+    text = text.replace("%", "", 1)
+    if text[:1] == "(" and text[-1:] == ")":
+        return text[1:-1], True, percent
+    if text[-1:] == "-":
+        return text[:-1], True, percent
+    return text[1:] if text[:1] in "+-" else text, text[:1] == "-", percent
+
+
+def as_number(cell: Cell, decimal_comma: bool = False) -> float | None:
+    """Read 1234.5, $1,234.50, (500) or 6.5%. None if the cell holds no finite number."""
+    if not isinstance(cell, str):
+        return cell if isinstance(cell, float) and math.isfinite(cell) else None
+    digits, negative, percent = _bare(cell)
+    if not (_COMMA if decimal_comma else _POINT).fullmatch(digits):
+        return None
+    try:
+        value = float(digits.replace(".", "").replace(",", ".") if decimal_comma else digits.replace(",", ""))
+    except ValueError:
+        return None
+    value = float(f"{value / 100:.15g}") if percent else value
+    return (-value if negative else value) if math.isfinite(value) else None
+
+
+def decimal_marks(cells: Iterable[Cell]) -> tuple[set[str], str | None]:
+    """The decimal marks that the cells prove, and one number that reads either way, such as 1,234."""
+    marks, doubtful = set(), None
+    for cell in cells:
+        if not isinstance(cell, str) or not ("," in cell or "." in cell):
+            continue
+        if _EITHER.fullmatch(_bare(cell)[0]):
+            doubtful = cell
+        elif as_number(cell) is not None:
+            marks.add(".")
+        elif as_number(cell, decimal_comma=True) is not None:
+            marks.add(",")
+    return marks, doubtful
+
+
+def day_first_readings(cell: Cell) -> set[bool]:
+    """Which of month-first (False) and day-first (True) can be right for this cell."""
+    match = _SLASHED.fullmatch(_TIME.sub("", cell)) if isinstance(cell, str) else None
+    if not match:
+        return {False, True}
+    return {first for first, month in ((False, match[1]), (True, match[2])) if int(month) <= 12}
+
+
+def as_date(cell: Cell, day_first: bool, latest: date) -> date | None:
+    """Read ISO, US, YYYYMMDD and Excel serial dates. A two-digit year is the last one up to `latest`."""
+    if isinstance(cell, date):
+        return cell
+    text = _TIME.sub("", as_text(cell))
+    try:
+        if re.fullmatch(r"\d{8}|\d{4}-\d\d-\d\d", text):
+            return date.fromisoformat(text)
+        if re.fullmatch(r"\d{1,5}(\.\d+)?", text):
+            # 1900 to 2099 could be a year as well as a serial date in 1905.
+            return None if 1900 <= float(text) < 2100 else date(1899, 12, 30) + timedelta(int(float(text)))
+        if match := _SLASHED.fullmatch(text):
+            month, day = (match[2], match[1]) if day_first else (match[1], match[2])
+            return date(_full_year(match[3], latest), int(month), int(day))
+    except ValueError:
+        return None
+    words = re.sub(r"(?<=\d)(st|nd|rd|th)\b", "", text).replace("Sept ", "Sep ")
+    parts = re.findall(r"\w+", words)
+    if len(parts) == 3 and len(parts[0]) != 4 and parts[2].isdigit():
+        parts[2] = str(_full_year(parts[2], latest))
+    for form in _DATE_FORMS:
+        try:
+            return datetime.strptime(" ".join(parts), form).date()
+        except ValueError:
+            continue
+    return None
+
+
+def _full_year(digits: str, latest: date) -> int:
+    return int(digits) if len(digits) > 2 else latest.year - (latest.year - int(digits)) % 100

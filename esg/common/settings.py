@@ -1,0 +1,139 @@
+"""Settings files: TOML in, frozen pydantic models out, and every error with its key and likely fix."""
+
+import re
+import tomllib
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Annotated, Any, TypeVar, get_args, get_origin
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from esg.common.errors import InputError, Problem, bad_input, suggest
+from esg.common.text import read_text
+
+
+class Settings(BaseModel):
+    """Frozen inputs. An unknown key is an error."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True, defer_build=True
+    )
+
+
+SettingsT = TypeVar("SettingsT", bound=Settings)
+
+
+def decimal_between(low: float, high: float) -> Callable[[Any], float]:
+    """A validator for a rate. It takes 0.05 or "5%", and names the slip when 5 is typed for 0.05."""
+
+    def check(value: Any) -> float:
+        if isinstance(value, str) and (match := re.fullmatch(r"\s*([-+]?\d*\.?\d+)\s*(%?)\s*", value)):
+            value = float(match[1] + ("e-2" if match[2] else ""))
+        if isinstance(value, bool) or not isinstance(value, int | float):
+            raise ValueError(f"{value!r} is not a rate; write a decimal, such as 0.05 for 5%")
+        if low <= value <= high:
+            return float(value)
+        slip = low <= value / 100 <= high and abs(value) >= 0.25
+        fix = f"rates are decimals: write {value / 100:g} for {value:g}%" if slip else "correct the value"
+        raise ValueError(f"{value:g} is outside {low:g} to {high:g}; {fix}")
+
+    return check
+
+
+def _dollars(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError(f"{value!r} is not an amount; write a number of dollars")
+    if isinstance(value, str) and re.fullmatch(r"\$?\d{1,3}(,\d{3})*(\.\d+)?", value):
+        return value.lstrip("$").replace(",", "")
+    return value
+
+
+Rate = Annotated[float, BeforeValidator(decimal_between(-0.1, 0.24))]
+Share = Annotated[float, BeforeValidator(decimal_between(0, 1))]
+Dollars = Annotated[float, Field(ge=0, le=1e15), BeforeValidator(_dollars)]
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    text = read_text(path)
+    lines = text.splitlines()
+    # In "data\new.csv" TOML reads \n as a line break, and would go on without complaint.
+    windows_path = re.compile(r'^[^#]*=\s*"[^"]*(?<!\\)\\(?!\\)[^"]*\.[A-Za-z]{3,7}"')
+    problems = [
+        Problem("a path in double quotes has a backslash", "use / or single quotes", path, f"line {number}")
+        for number, line in enumerate(lines, 1)
+        if windows_path.match(line)
+    ]
+    if problems:
+        raise InputError(*problems)
+    try:
+        return tomllib.loads("\n".join(lines))
+    except tomllib.TOMLDecodeError as error:
+        match = re.search(r"at line (\d+)", str(error))
+        fix = _toml_fix(lines[int(match[1]) - 1] if match else "", str(error))
+        raise bad_input(f"not valid TOML: {error}", fix, file=path) from None
+
+
+def _toml_fix(line: str, message: str) -> str:
+    if "overwrite" in message or "twice" in message:
+        return "a key or [section] appears twice; keep one"
+    for pattern, fix in (
+        ("[\u201c\u201d\u2018\u2019]", "use straight quotes, not curly ones"),
+        (r"=\s*[-\d.]+\s*%", "write rates as decimals, such as 0.05 for 5%"),
+        (r"=\s*(\$|\d+,\d)", "write numbers with a decimal point and no $ or commas, such as 1_250_000.50"),
+        (r"=\s*-?\.\d", "put a zero before the decimal point"),
+        (r"=\s*\d+/\d+/\d+", "write dates as 2025-12-31"),
+        (r"=\s*(True|False|TRUE|FALSE)", "write true or false in lower case"),
+    ):
+        if re.search(pattern, line):
+            return fix
+    return 'write each setting as key = value, with text in "quotes"'
+
+
+def parse_settings(
+    model: type[SettingsT], data: Mapping[str, Any], file: Path | str | None = None, prefix: str = ""
+) -> SettingsT:
+    """Validate `data`. A validator's ValueError reads "what is wrong; the fix"."""
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        raise InputError(*(_problem(model, detail, file, prefix) for detail in error.errors())) from None
+
+
+def _problem(model: type[BaseModel], detail: Any, file: Path | str | None, prefix: str) -> Problem:
+    location = [part for part in detail["loc"] if not str(part).startswith("<")]  # <tags> name union arms
+    key = prefix + "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in location)
+    kind, given = detail["type"], detail["input"]
+    if kind == "extra_forbidden":
+        message, fix = "unknown setting", _fix_for_unknown(model, location)
+    elif kind == "missing":
+        message, fix = "this setting is required", f"add {location[-1]} = ..."
+    elif kind == "value_error":
+        message, _, fix = str(detail["ctx"]["error"]).partition("; ")
+    elif kind == "literal_error":
+        choices = re.findall(r"'([^']*)'", detail["ctx"]["expected"])
+        message = f"{given!r} is not a choice"
+        fix = suggest(str(given), choices) if choices else f"use {detail['ctx']['expected']}"
+    else:
+        message = f"{given!r:.60} is not allowed here"
+        fix = detail["msg"].replace("Input should", "it should").split(" or instance of")[0]
+    return Problem(message, fix, file, key.lstrip("."))
+
+
+def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:
+    if get_origin(annotation) is None and isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        yield annotation
+    for argument in get_args(annotation):
+        yield from _models_in(argument)
+
+
+def _fix_for_unknown(root: type[BaseModel], location: list[Any]) -> str:
+    model, name = root, str(location[-1])
+    for part in location[:-1]:
+        if part in model.model_fields:
+            model = next(_models_in(model.model_fields[part].annotation), model)
+    for section, field in root.model_fields.items():
+        if any(name in other.model_fields for other in _models_in(field.annotation)):
+            return f"move it under [{section}]"
+    if name in root.model_fields:
+        return "move it to the top of the file, above every [section]"
+    return suggest(name, model.model_fields)

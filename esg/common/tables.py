@@ -1,0 +1,214 @@
+"""The one reader of users' tables, CSV or Excel.
+
+    table = read_table(path, {"age": (), "rate": ("qx",)}, required=["age", "rate"])
+    ages, rates = table.numbers("age", low=0, high=120), table.numbers("rate", low=0, high=1)
+    table.problems.raise_any()
+
+A bad cell is recorded with its row and read as NaN, so one pass finds every problem. A blank is never zero.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import date
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from esg.common.arrays import Bools, Floats
+from esg.common.cells import Cell, as_date, as_number, as_text, day_first_readings, decimal_marks, name_key
+from esg.common.errors import Problems, bad_input
+from esg.common.sheets import Sheet, read_sheets
+
+Aliases = Mapping[str, Sequence[str]]
+
+_ROWS_NAMED = 5
+_HEADER_SEARCH = 50
+_TOTAL = re.compile(r"((grand|sub)[ -]?)?totals?( all)?:?|sum:?", re.IGNORECASE)
+_FOOTNOTE = re.compile(r"[*#].*|(sources?|notes?)\b.*|(\S+\s+){2,}\S+", re.IGNORECASE | re.DOTALL)
+_UNIT = re.compile(r"\s*(\((\$|%|usd|years?|yrs)\)|[%$])\s*$", re.IGNORECASE)
+
+
+class Table:
+    """Columns under their standard names where an alias matched, and otherwise as headed."""
+
+    def __init__(self, path: Path, sheet: Sheet, header_row: int, aliases: Aliases, private: bool) -> None:
+        self.path = path
+        self.problems = Problems(f"{path} [{sheet.name}]" if sheet.name else path)
+        self.notes: list[str] = []  # rows that were passed over, for the caller to show
+        self._private = private
+        self._delimiter = sheet.delimiter
+        header = sheet.rows[header_row]
+        rows = self._data_rows(sheet.rows, header_row)
+        self.row_numbers = np.array(list(rows), dtype=np.int64)
+        self.columns: dict[str, list[Cell]] = {}
+        self.headings: dict[str, str] = {}
+        standard = _standard_names(aliases)
+        for position, heading in enumerate(header):
+            cells = [row[position] if position < len(row) else "" for row in rows.values()]
+            name = standard.get(_heading_key(heading), as_text(heading))
+            if name in self.columns and name:
+                self.problems.add(f"two columns mean '{name}'", "remove or rename one")
+            elif name or (position == 0 and any(cell != "" for cell in cells)):
+                self.columns[name], self.headings[name] = cells, as_text(heading)
+        width = max(position + 1 for position, heading in enumerate(header) if heading != "")
+        if sheet.delimiter:
+            spilled = [any(cell != "" for cell in row[width:]) for row in rows.values()]
+            fix = "put quotes around a value that holds the separator, or give the column a heading"
+            self.flag(np.array(spilled, dtype=bool), None, "more cells than the header has", fix)
+
+    def _data_rows(self, rows: list[list[Cell]], header_row: int) -> dict[int, list[Cell]]:
+        kept = {}
+        for number, row in enumerate(rows[header_row + 1 :], header_row + 2):
+            first = next((cell for cell in row if cell != ""), None)
+            if first is None or row == rows[header_row]:
+                continue
+            if isinstance(first, str) and _TOTAL.fullmatch(first):
+                self.notes.append(f"{self.path.name}, row {number}: passed over as a total")
+            else:
+                kept[number] = row
+        while kept and len(rows[header_row]) > 1:
+            number = next(reversed(kept))
+            filled = [cell for cell in kept[number] if cell != ""]
+            if len(filled) > 1 or not _FOOTNOTE.fullmatch(as_text(filled[0])):
+                break
+            self.notes.append(f"{self.path.name}, row {number}: passed over as a footnote")
+            del kept[number]
+        return kept
+
+    def __len__(self) -> int:
+        return len(self.row_numbers)
+
+    def __contains__(self, column: str) -> bool:
+        return column in self.columns
+
+    def flag(self, rows: Bools, column: str | None, message: str, fix: str) -> None:
+        """Record a problem for each marked row. `{}` in the message stands for the cell."""
+        marked = np.flatnonzero(rows)
+        place = f", column '{self.headings.get(column, column)}'" if column else ""
+        for row in marked[:_ROWS_NAMED]:
+            cell = self.columns[column][row] if column in self.columns else ""
+            shown = "the value" if self._private else f"'{as_text(cell):.40}'"
+            self.problems.add(message.replace("{}", shown), fix, where=f"row {self.row_numbers[row]}{place}")
+        if len(marked) > _ROWS_NAMED:
+            where = f"up to row {self.row_numbers[marked[-1]]}{place}"
+            self.problems.add(f"{len(marked) - _ROWS_NAMED} more rows have the same problem", where=where)
+
+    def text(self, column: str) -> list[str]:
+        return [as_text(cell) for cell in self.columns[column]] if column in self else [""] * len(self)
+
+    def blank(self, column: str) -> Bools:
+        return np.array([cell == "" for cell in self.columns.get(column, [""] * len(self))], dtype=bool)
+
+    @cached_property
+    def _decimal_comma(self) -> bool:
+        marks, doubtful = decimal_marks(set().union(*self.columns.values()))
+        if not marks and doubtful and self._delimiter == ";":
+            self.problems.add(
+                "a number such as 1,234 or 1.234 could hold a decimal mark or a thousands separator",
+                "save the file as an Excel workbook, or write one number with two decimals",
+            )
+        return marks == {","}
+
+    def numbers(
+        self, column: str, *, low: float = -np.inf, high: float = np.inf, optional: bool | Bools = False
+    ) -> Floats:
+        """A column as floats. Where `optional`, a blank (or N/A) is NaN; elsewhere it is a problem."""
+        cells = self.columns.get(column, [""] * len(self))
+        in_percent = "%" in self.headings.get(column, "")
+        readings = {}
+        for cell in set(cells):
+            marked = f"{as_text(cell)}%" if in_percent and "%" not in as_text(cell) else cell
+            readings[cell] = as_number(marked, isinstance(cell, str) and self._decimal_comma)
+        values = np.array([readings[cell] for cell in cells], dtype=float)
+        absent = {cell for cell in readings if as_text(cell).lower() in ("", "na", "n/a")}
+        blank = np.array([cell in absent for cell in cells], dtype=bool)
+        self.flag(blank & ~np.asarray(optional), column, "the cell is empty or an error", "enter a number")
+        self.flag(np.isnan(values) & ~blank, column, "{} is not a number", "enter a number")
+        outside = (values < low) | (values > high)
+        percents = high <= 1 and bool(np.all(np.abs(values[outside]) <= 100)) and np.any(values > high)
+        fix = "rates are decimals: write 0.05 or 5% for five percent" if percents else "correct the value"
+        bounds = f"below {low:g}" if high == np.inf else f"outside {low:g} to {high:g}"
+        self.flag(outside, column, f"{{}} is {bounds}", fix)
+        return np.where(outside, np.nan, values)
+
+    def dates(
+        self, column: str, latest: date, *, day_first: bool | None = None, optional: bool | Bools = False
+    ) -> np.ndarray:
+        """A column as datetime64[D], with NaT for blanks. Two-digit years fall on or before `latest`."""
+        cells = self.columns.get(column, [""] * len(self))
+        distinct = set(cells) - {""}
+        if day_first is None:
+            day_first = self._day_first(column, distinct, latest)
+        readings = {cell: np.datetime64(as_date(cell, day_first, latest) or "NaT", "D") for cell in distinct}
+        values = np.array([readings.get(cell) for cell in cells], dtype="datetime64[D]")
+        blank = self.blank(column)
+        self.flag(blank & ~np.asarray(optional), column, "the cell is empty or an error", "enter a date")
+        self.flag(np.isnat(values) & ~blank, column, "{} is not a date", "write dates as 2025-12-31")
+        return values
+
+    def _day_first(self, column: str, cells: set[Cell], latest: date) -> bool:
+        votes = Counter(next(iter(r)) for cell in cells if len(r := day_first_readings(cell)) == 1)
+        if votes:
+            return votes[True] > votes[False]
+        if any(as_date(cell, True, latest) != as_date(cell, False, latest) for cell in cells):
+            self.problems.add(
+                "the dates could be month first or day first",
+                "write them as 2025-12-31, or set day_first",
+                where=f"column '{self.headings[column]}'",
+            )
+        return False
+
+
+def _heading_key(heading: Cell) -> str:
+    return name_key(_UNIT.sub("", as_text(heading)))
+
+
+def _standard_names(aliases: Aliases) -> dict[str, str]:
+    return {name_key(alias): name for name, others in aliases.items() for alias in (name, *others)}
+
+
+def _find_header(sheet: Sheet, aliases: Aliases) -> tuple[int, int]:
+    """The number of known names in the header, and its row: titles above it are narrower or name less."""
+    standard = _standard_names(aliases)
+    top = sheet.rows[:_HEADER_SEARCH]
+    known = [len({standard[key] for key in map(_heading_key, row) if key in standard}) for row in top]
+    if any(known):
+        return max(known), known.index(max(known))
+    widths = [sum(cell != "" for cell in row) for row in top]
+    wide_enough = max(min(2, max(widths)), (max(widths) + 1) // 2 + (max(widths) > 3))
+    return 0, next(row for row, width in enumerate(widths) if width >= wide_enough)
+
+
+def read_table(
+    path: Path | str,
+    aliases: Aliases | None = None,
+    *,
+    required: Iterable[str] = (),
+    private: bool = False,
+) -> Table:
+    """Read a table. `book.xlsx#Sheet` names a sheet. With `private`, no message quotes a cell."""
+    aliases, name = aliases or {}, None
+    if match := re.fullmatch(r"(.+\.(?:xls[xmb]?|ods))#(.+)", str(path), re.IGNORECASE):
+        path, name = match[1], match[2]
+    path = Path(path)
+    sheets = [s for s in read_sheets(path, name) if any(any(row) for row in s.rows[:_HEADER_SEARCH])]
+    if not sheets:
+        raise bad_input("the file is empty", "add a header row and data", file=path)
+    found = [_find_header(sheet, aliases) for sheet in sheets]
+    best = [index for index, (known, _) in enumerate(found) if known == max(found)[0]]
+    if len(best) > 1:
+        names = ", ".join(sheets[index].name for index in best)
+        fix = f"name one, as in {path.name}#{sheets[best[0]].name}"
+        raise bad_input(f"several sheets could hold the table: {names}", fix, file=path)
+    table = Table(path, sheets[best[0]], found[best[0]][1], aliases, private)
+    missing = [column for column in required if column not in table]
+    for column in missing:
+        others = f" (or {', '.join(aliases[column][:4])})" if aliases.get(column) else ""
+        table.problems.add(f"no column named '{column}'", f"head a column {column}{others}")
+    if not len(table):
+        table.problems.add("the table has no rows", "add data under the header")
+    if missing or not len(table):
+        table.problems.raise_any()
+    return table

@@ -1,0 +1,30 @@
+"""Users' files as bytes and text."""
+
+from pathlib import Path
+
+from bs4 import UnicodeDammit
+
+from esg.common.errors import bad_input, suggest
+
+MOST_BYTES = 500_000_000
+
+
+def require_file(path: Path) -> None:
+    if path.is_file():
+        return
+    if path.is_dir():
+        raise bad_input("this is a folder, not a file", "give the file's name", file=path)
+    near = suggest(path.name, [p.name for p in path.parent.iterdir()]) if path.parent.is_dir() else ""
+    fix = near if near.startswith("did") else "check the name and the folder"
+    raise bad_input("no such file", fix, file=path)
+
+
+def read_bytes(path: Path) -> bytes:
+    require_file(path)
+    if path.stat().st_size > MOST_BYTES:
+        raise bad_input(f"the file is over the limit of {MOST_BYTES // 10**6} MB", "trim it", file=path)
+    return path.read_bytes()
+
+
+def read_text(path: Path) -> str:
+    return UnicodeDammit(read_bytes(path), user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
