@@ -6,6 +6,8 @@ _HOMES = {
     "InputError": "esg.common.errors",
     "Study": "alm.study.study",
     "efficient_frontier": "alm.allocation.frontier",
+    "Limits": "alm.allocation.limits",
+    "cvar": "alm.allocation.measures",
 }
 __all__ = list(_HOMES)
 __getattr__ = lazy_names(__name__, _HOMES)

@@ -1,0 +1,1 @@
+"""Choosing a mix: limits, risk and reward, efficient frontiers."""

@@ -1,0 +1,197 @@
+"""A caller's scenarios and mixes as checked arrays, with the usual slips refused by name."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from alm.allocation.limits import find_class, percent
+from alm.allocation.measures import check_tail
+from alm.allocation.outcomes import Outcomes
+from esg.common.arrays import Floats
+from esg.common.cells import name_key
+from esg.common.errors import Problems, bad_input
+
+Units = Literal["decimal", "percent", "dollars"]
+
+MOST_CLASSES = 200
+MOST_SCENARIOS = 1_000_000
+_LABEL = re.compile(
+    "(scenario|scen|trial|sim|simulation|iteration|path|run|draw|row|obs)(s|id|no|num|number)?|id|index|no"
+    "|number|(observation|end|asof)?date|year|quarter|month|period|time|unnamed[0-9]+|"
+)
+_NOT_INVESTABLE = re.compile("(liability|liabilities|liab)(returns?|growth)?|(health)?inflation|cpi")
+_PROBABILITY = re.compile("(scenario)?(probability|probabilities|prob|weight)")
+_RESERVED = ("point", "mix", "mean", "risk")
+_CELLS_NAMED = 5
+_LIKELY_FUNDED_RATIO = 5
+
+
+def as_outcomes(
+    returns: Any, liability: Any, funded_ratio: float, tail: float, units: Units | None
+) -> tuple[Outcomes, list[str]]:
+    """The checked scenarios, and notes on how they were read."""
+    check_tail(tail)
+    _check_funded_ratio(funded_ratio, liability is not None, units)
+    frame = _as_frame(returns)
+    owed = None
+    if isinstance(liability, str):
+        problems = Problems()
+        with problems.gather("liability"):
+            owed = frame.pop(frame.columns[find_class(liability, list(frame.columns))])
+        problems.raise_any()
+    elif liability is not None:
+        owed = _aligned(liability, frame.index)
+    frame, notes = _asset_columns(frame)
+    classes = tuple(frame.columns)
+    values = _numbers(frame if owed is None else pd.concat([frame, owed], axis=1))
+    names = classes if owed is None else (*classes, owed.name)
+    if units is None:
+        units = _evident_units(values, names)
+        notes += ["The scenarios are too large to be rates, and are read as dollars."] * (units == "dollars")
+    elif units not in ("decimal", "percent", "dollars"):
+        raise bad_input(f"'{units}' is not a choice", "use decimal, percent or dollars", where="units")
+    if units == "percent":
+        values /= 100
+    values.flags.writeable = False
+    owes = None if owed is None else values[:, -1]
+    return Outcomes(classes, values[:, : len(classes)], owes, funded_ratio, tail, units == "dollars"), notes
+
+
+def _check_funded_ratio(ratio: float, has_liability: bool, units: Units | None) -> None:
+    if not 0 <= ratio < np.inf:
+        message, fix = f"{ratio:g} is not a funded ratio", "give assets over liability, such as 0.8"
+    elif ratio > _LIKELY_FUNDED_RATIO and units != "decimal":
+        message = f"{ratio:g} means {ratio:.0%} funded"
+        fix = f"write {ratio / 100:g} for {ratio:g}%, or set units to decimal if it is meant"
+    elif ratio != 1 and not has_liability:
+        message, fix = (
+            "a funded ratio has no effect without a liability",
+            "name the liability, or leave it out",
+        )
+    else:
+        return
+    raise bad_input(message, fix, where="funded ratio")
+
+
+def _as_frame(returns: Any) -> pd.DataFrame:
+    try:
+        frame = pd.DataFrame(returns)
+    except (ValueError, TypeError):
+        fix = "give a row for each scenario and a column for each asset class"
+        raise bad_input("the returns are not a table", fix) from None
+    if not 0 < len(frame) <= MOST_SCENARIOS:
+        raise bad_input(f"there are {len(frame):,} scenarios", f"give from 1 to {MOST_SCENARIOS:,} rows")
+    if frame.shape[1] > MOST_CLASSES:
+        message = f"there are {frame.shape[1]:,} columns, and the limit is {MOST_CLASSES}"
+        raise bad_input(message, "scenarios go down the rows, and asset classes across")
+    unnamed = isinstance(frame.columns, pd.RangeIndex)
+    frame = frame.rename(columns=lambda name: f"asset_{name + 1}" if unnamed else str(name))
+    if frame.columns.has_duplicates:
+        raise bad_input(
+            f"two columns are named '{frame.columns[frame.columns.duplicated()][0]}'", "rename one"
+        )
+    return frame
+
+
+def _aligned(liability: Any, scenarios: pd.Index) -> pd.Series:
+    if np.shape(liability) not in ((len(scenarios),), (len(scenarios), 1)):
+        message = f"its shape is {np.shape(liability)}, and there are {len(scenarios):,} scenarios"
+        raise bad_input(message, "give one return for each scenario, or a column's name", where="liability")
+    if isinstance(liability, pd.Series | pd.DataFrame) and not liability.index.equals(scenarios):
+        if not (scenarios.is_unique and scenarios.isin(liability.index).all()):
+            fix = "give both the same index, or pass liability.to_numpy() to match them by position"
+            raise bad_input("its index differs from that of the returns", fix, where="liability")
+        liability = liability.loc[scenarios]
+    return pd.Series(np.ravel(liability), index=scenarios, name="liability")
+
+
+def labels_scenarios(name: str, values: Floats) -> bool:
+    """Whether a column's heading, or its counting up by one, shows that it is no asset."""
+    counts = len(values) > 2 and values[0] % 1 == 0 and bool(np.all(np.diff(values) == 1))
+    return counts or bool(_LABEL.fullmatch(name_key(name)))
+
+
+def _asset_columns(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    reasons = {}
+    for name, column in frame.items():
+        numeric = pd.api.types.is_numeric_dtype(column)
+        if _PROBABILITY.fullmatch(name_key(name)):
+            if column.nunique() > 1:
+                fix = "draw equally likely scenarios from these, and remove the column"
+                raise bad_input("scenarios must be equally likely", fix, where=f"column '{name}'")
+            reasons[name] = "the scenarios are equally likely"
+        elif _NOT_INVESTABLE.fullmatch(name_key(name)):
+            reasons[name] = "it is not an asset class, and was not named as the liability"
+        elif column.dtype.kind == "M" or labels_scenarios(
+            name, column.to_numpy(float) if numeric else np.empty(0)
+        ):
+            reasons[name] = "it labels the scenarios"
+        elif name in _RESERVED:
+            raise bad_input(f"'{name}' heads a column of the results", "rename or remove that column")
+    if len(reasons) == frame.shape[1]:
+        raise bad_input("there are no asset classes", "give a column of returns for each")
+    notes = [f"Column '{name}' is left out: {reason}." for name, reason in reasons.items()]
+    return frame.drop(columns=list(reasons)), notes
+
+
+def _numbers(frame: pd.DataFrame) -> Floats:
+    values, problems = np.empty(frame.shape, order="F"), Problems()
+    for position, (name, column) in enumerate(frame.items()):
+        values[:, position] = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
+        bad = np.flatnonzero(~(np.abs(values[:, position]) < 1e18))
+        for row in bad[:_CELLS_NAMED]:
+            cell = column.iloc[row]
+            message = "the cell is empty" if pd.isna(cell) else f"'{cell!s:.40}' is not a return"
+            where = f"row {row + 1} (index {frame.index[row]}), column '{name}'"
+            problems.add(message, "enter a number, or remove the scenario", where=where)
+        if len(bad) > _CELLS_NAMED:
+            problems.add(
+                f"{len(bad) - _CELLS_NAMED} more rows have the same problem", where=f"column '{name}'"
+            )
+    problems.raise_any()
+    return values
+
+
+def _evident_units(values: Floats, names: Sequence[str]) -> Units:
+    """Decimals or dollars. Numbers that could be percents, or 1 + return, are refused."""
+    sizes, means = np.sqrt(np.einsum("sc,sc->c", values, values) / len(values)), values.mean(axis=0)
+    if sizes.max() > 100 and np.all((sizes > 1) | (sizes == 0)):
+        return "dollars"
+    factors = (np.abs(means - 1) < 0.3) & (values.min(axis=0) > 0) & (sizes < 1.4)
+    if factors.any() and sizes.max() < 1.4:
+        fix = "subtract 1, so that 8% is 0.08; or set units to say what the numbers are"
+        where = f"column '{names[np.argmax(factors)]}'"
+        raise bad_input(f"the mean is {means[factors][0]:.3g}, which looks like 1 + return", fix, where=where)
+    if sizes.max() > 1:
+        typical = float(f"{sizes.max():.2g}")
+        fix = (
+            f"returns are decimals: write {typical / 100:g} for {typical:g}%. If every column is in percent "
+            "or dollars, or such returns are meant, set units to percent, dollars or decimal"
+        )
+        where = f"column '{names[np.argmax(sizes)]}'"
+        raise bad_input(f"a typical value is {typical:g}, a return of {typical:,.0%}", fix, where=where)
+    return "decimal"
+
+
+def as_weights(mix: Any, classes: Sequence[str], where: str) -> Floats:
+    """A mix given by class name, with 0 for those left out, or as a weight for each class in order."""
+    problems, weights = Problems(), np.zeros(len(classes))
+    try:
+        if isinstance(mix, Mapping | pd.Series):
+            for name, weight in mix.items():
+                with problems.gather(where):
+                    weights[find_class(str(name), classes)] += float(weight)
+        else:
+            weights += np.asarray(mix, dtype=float).reshape(len(classes))
+    except (ValueError, TypeError):
+        problems.add("this is not a mix", f"give a number for each of {', '.join(classes)}", where=where)
+    problems.raise_any()
+    if not np.all(weights >= -1e-9):
+        raise bad_input("a weight is negative or empty", "give weights from 0 to 1", where=where)
+    if abs(weights.sum() - 1) > 1e-5:
+        fix = "weights are decimals: write 0.6 for 60%" if weights.sum() > 50 else "make them sum to 100%"
+        raise bad_input(f"the weights sum to {percent(weights.sum())}", fix, where=where)
+    return weights / weights.sum()

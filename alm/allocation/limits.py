@@ -1,0 +1,240 @@
+"""Limits on a mix, as a user states them and as the linear inequalities that every optimizer takes."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, Self
+
+import numpy as np
+from pydantic import BeforeValidator, Field, model_validator
+
+from alm.allocation.outcomes import Outcomes
+from esg.common.arrays import Floats
+from esg.common.cells import as_number, name_key
+from esg.common.errors import Problems, bad_input, suggest
+from esg.common.settings import Settings, Share
+
+TOLERANCE = 1e-8  # by how much a weight may pass a limit and still meet it
+
+
+def _amount(value: Any) -> Any:
+    number = as_number(value) if isinstance(value, str) else value
+    if number is None or isinstance(value, bool):
+        raise ValueError(f"{value!r} is not a number; write a decimal, such as 0.05 for 5%")
+    return number
+
+
+Amount = Annotated[float, BeforeValidator(_amount)]
+Names = Annotated[
+    tuple[str, ...], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
+]
+
+
+def find_class(name: str, classes: Sequence[str]) -> int:
+    """The position of a class. Case, spaces and punctuation matter only where they tell two apart."""
+    if name in classes:
+        return classes.index(name)
+    alike = [position for position, other in enumerate(classes) if name_key(other) == name_key(name)]
+    if len(alike) != 1:
+        raise bad_input(f"there is no asset class '{name}'", suggest(name, classes))
+    return alike[0]
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:.6g}%"
+
+
+@dataclass(frozen=True, eq=False)
+class LinearLimits:
+    """matrix @ z <= bounds and z >= 0, where z is the weights, which sum to 1, and then any purchases.
+
+    A turnover limit is linear only with a purchase variable for each class: at least its rise from today.
+    """
+
+    matrix: Floats  # (row, variable)
+    bounds: Floats  # (row,)
+    labels: tuple[str, ...]  # the limit that each row serves, in the user's words
+    classes: int
+    purchases_from: Floats | None = None  # today's mix, if there are purchase variables
+
+    @property
+    def budget(self) -> Floats:
+        """budget @ z = 1."""
+        return self.padded(np.ones(self.classes))
+
+    def padded(self, by_class: Floats) -> Floats:
+        """Coefficients on the weights as coefficients on z."""
+        return np.concatenate([by_class, np.zeros(self.matrix.shape[1] - self.classes)])
+
+    def variables(self, weights: Floats) -> Floats:
+        """z for a mix."""
+        if self.purchases_from is None:
+            return weights
+        return np.concatenate([weights, np.maximum(weights - self.purchases_from, 0)])
+
+    def with_row(self, label: str, by_class: Floats, bound: float) -> Self:
+        """These limits and by_class @ weights <= bound, scaled so that tolerances are in weights."""
+        level, size = by_class.min(), np.ptp(by_class)
+        size = size if size > 1e-12 * abs(level) else abs(level) or 1.0
+        matrix = np.vstack([self.matrix, self.padded((by_class - level) / size)])
+        bounds = np.append(self.bounds, (bound - level) / size)
+        return replace(self, matrix=matrix, bounds=bounds, labels=(*self.labels, label))
+
+    def only(self, labels: Collection[str]) -> Self:
+        kept = [row for row, label in enumerate(self.labels) if label in labels]
+        names = tuple(self.labels[row] for row in kept)
+        return replace(self, matrix=self.matrix[kept], bounds=self.bounds[kept], labels=names)
+
+    def breaches(self, weights: Floats) -> list[str]:
+        broken = self.matrix @ self.variables(weights) > self.bounds + TOLERANCE
+        return list(dict.fromkeys(self.labels[row] for row in np.flatnonzero(broken)))
+
+
+class Group(Settings):
+    """A range for the total of several classes."""
+
+    classes: Names = Field(min_length=1)
+    min: Share | None = None
+    max: Share | None = None
+
+    @model_validator(mode="after")
+    def _has_a_range(self) -> Self:
+        if self.min is None and self.max is None:
+            raise ValueError("the group has no limit; give it a min, a max or both")
+        return self
+
+
+class Limits(Settings):
+    """Limits on a mix, which all hold at once. Weights are always at least 0 and sum to 1."""
+
+    min: dict[str, Share] = Field(default_factory=dict)
+    """The least weight of each class named."""
+    max: dict[str, Share] = Field(default_factory=dict)
+    """The greatest weight of each class named."""
+    groups: dict[str, Group] = Field(default_factory=dict)
+    """Ranges for the totals of named groups of classes, which may overlap."""
+    illiquid: Names = ()
+    """The classes that `max_illiquid` counts."""
+    max_illiquid: Share | None = None
+    """The greatest total weight of the illiquid classes."""
+    cash: Names = ("cash",)
+    """The classes that `min_cash` counts."""
+    min_cash: Share | None = None
+    """The least total weight of the cash classes."""
+    max_change: Share | None = None
+    """The most that any one class may move from today's weight."""
+    max_turnover: Share | None = None
+    """The share of the fund that may be traded from today's mix: half the sum of the absolute changes."""
+    min_return: Amount | None = None
+    """The least arithmetic mean return of the assets, whatever the liability does."""
+    max_cvar: Amount | None = None
+    """The greatest CVaR, as a positive loss: of surplus return where there is a liability, else of return."""
+
+    @model_validator(mode="after")
+    def _lists_go_with_limits(self) -> Self:
+        if self.max_illiquid is not None and not self.illiquid:
+            raise ValueError("max_illiquid has no classes to count; list them in illiquid")
+        if self.illiquid and self.max_illiquid is None:
+            raise ValueError("illiquid classes are listed with no cap; add max_illiquid")
+        if self.cash != ("cash",) and self.min_cash is None:
+            raise ValueError("cash classes are listed with no floor; add min_cash")
+        return self
+
+    def check(self, classes: Sequence[str], current: Floats | None = None, *, decimals: bool = True) -> None:
+        """Before a run, raise InputError for unknown classes, limits in conflict, or 8 typed for 0.08."""
+        from alm.allocation.conflicts import require_room  # loads cvxpy
+
+        problems = Problems()
+        for key, value in (("min_return", self.min_return), ("max_cvar", self.max_cvar)):
+            if decimals and value is not None and abs(value) >= 1:
+                fix = f"rates are decimals: write {value / 100:g} for {value:g}%"
+                problems.add(f"{value:g} means {value:.0%}", fix, where=f"limits.{key}")
+        with problems.gather("limits"):
+            require_room(self.linear(classes, current))
+        problems.raise_any()
+
+    def breaches(
+        self,
+        weights: Floats,
+        classes: Sequence[str],
+        current: Floats | None = None,
+        outcomes: Outcomes | None = None,
+    ) -> list[str]:
+        """The limits that a mix breaks, in words. `min_return` and `max_cvar` need the `outcomes`."""
+        if outcomes is None and (self.min_return is not None or self.max_cvar is not None):
+            raise TypeError("a minimum return or a CVaR cap can be tested only on outcomes")
+        broken = self.linear(classes, current, outcomes).breaches(weights)
+        if outcomes is not None and self.over_cvar_cap(weights, outcomes):
+            broken.append(self.cvar_label(outcomes))
+        return broken
+
+    def over_cvar_cap(self, weights: Floats, outcomes: Outcomes) -> bool:
+        if self.max_cvar is None:
+            return False
+        allowance = TOLERANCE * max(abs(self.max_cvar), np.abs(outcomes.of(weights)).mean())
+        return bool(outcomes.risk(weights, "cvar") > self.max_cvar + allowance)
+
+    def cvar_label(self, outcomes: Outcomes) -> str:
+        assert self.max_cvar is not None
+        return f"CVaR of {outcomes.name} at most {outcomes.amount(self.max_cvar)}"
+
+    def linear(
+        self, classes: Sequence[str], current: Floats | None = None, outcomes: Outcomes | None = None
+    ) -> LinearLimits:
+        """Every limit but the CVaR cap; and `min_return` only if there are `outcomes` to take means from."""
+        problems, count = Problems(), len(classes)
+        rows: list[tuple[str, Floats, float]] = []
+        for key, label, names, least, most in self._ranges():
+            member = np.zeros(count)
+            for name in names:
+                with problems.gather(f"limits.{key}"):
+                    member[find_class(name, classes)] = 1
+            if least is not None:
+                rows.append((f"{label} at least {percent(least)}", -member, -least))
+            if most is not None:
+                rows.append((f"{label} at most {percent(most)}", member, most))
+        if current is None and (self.max_change is not None or self.max_turnover is not None):
+            problems.add(
+                "a limit on distance from today's mix needs that mix", "give current", where="limits"
+            )
+        problems.raise_any()
+        if current is not None and self.max_change is not None:
+            label = f"no class over {100 * self.max_change:.6g} points from today's weight"
+            for move in (*np.eye(count), *-np.eye(count)):
+                rows.append((label, move, move @ current + self.max_change))
+        purchases_from = None
+        if current is not None and self.max_turnover is not None:
+            label, purchases_from = f"turnover from today's mix at most {percent(self.max_turnover)}", current
+            rows = [(name, np.append(row, np.zeros(count)), bound) for name, row, bound in rows]
+            rows += [(label, np.append(unit, -unit), unit @ current) for unit in np.eye(count)]
+            rows.append((label, np.repeat([0.0, 1.0], count), self.max_turnover))
+        width = count if purchases_from is None else 2 * count
+        matrix = np.array([row for _, row, _ in rows]).reshape(len(rows), width)
+        bounds, labels = np.array([bound for *_, bound in rows]), tuple(name for name, *_ in rows)
+        linear = LinearLimits(matrix, bounds, labels, count, purchases_from)
+        if outcomes is None or self.min_return is None:
+            return linear
+        label = f"mean asset return at least {outcomes.amount(self.min_return)}"
+        return linear.with_row(label, -outcomes.class_means, -self.min_return)
+
+    def _ranges(self) -> Iterable[tuple[str, str, Sequence[str], float | None, float | None]]:
+        """Each range's key, label, classes, least and most."""
+        yield from (("min", name, [name], least, None) for name, least in self.min.items())
+        yield from (("max", name, [name], None, most) for name, most in self.max.items())
+        for name, group in self.groups.items():
+            yield (
+                f"groups.{name}",
+                f"{name} ({' + '.join(group.classes)})",
+                group.classes,
+                group.min,
+                group.max,
+            )
+        if self.max_illiquid is not None:
+            yield (
+                "illiquid",
+                f"illiquid ({' + '.join(self.illiquid)})",
+                self.illiquid,
+                None,
+                self.max_illiquid,
+            )
+        if self.min_cash is not None:
+            yield "cash", " + ".join(self.cash), self.cash, self.min_cash, None

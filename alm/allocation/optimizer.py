@@ -1,0 +1,147 @@
+"""Efficient mixes for one set of outcomes and limits."""
+
+from functools import cached_property
+
+import numpy as np
+from scipy.optimize import brentq
+
+from alm.allocation.conflicts import conflict, has_room, in_conflict
+from alm.allocation.limits import Limits, LinearLimits
+from alm.allocation.measures import RiskMeasure, tail_size
+from alm.allocation.outcomes import Outcomes
+from alm.allocation.screening import GAP, LeastCvar, Tail
+from alm.allocation.solvers import highest, tidy
+from alm.allocation.variance import LeastVariance
+from esg.common.arrays import Floats
+
+_ANY_MEAN = -1.0  # below every score
+_SAME_MEAN = 1e-7  # in scores
+
+
+class Optimizer:
+    """Solvers' tolerances are absolute, so it works in units that do not depend on the user's.
+
+    Returns are centered and divided by the largest spread. Means become scores: 0 for the lowest class
+    and 1 for the highest. Raises InputError, naming the limits in conflict, if no mix meets them.
+    """
+
+    def __init__(self, outcomes: Outcomes, limits: Limits, current: Floats | None) -> None:
+        self._outcomes, self._limits, self._current = outcomes, limits, current
+        self._linear = limits.linear(outcomes.classes, current, outcomes)
+        means, scenarios = outcomes.class_means, len(outcomes.returns)
+        dust = 1e-12 * np.abs(means).max()
+        self._scores = (means - means.min()) / np.ptp(means) if np.ptp(means) > dust else 0 * means
+        deviations = np.subtract(outcomes.returns.T, means[:, None], order="C")
+        covariance = deviations @ deviations.T / scenarios
+        spread = max(np.sqrt(covariance.diagonal().max()), np.ptp(means), 1e6 * dust) or 1.0
+        liability = np.zeros(scenarios) if outcomes.liability is None else outcomes.liability
+        unit = spread * (outcomes.funded_ratio or 1.0)
+        owed = (liability - liability.mean()) / unit
+        self._covariance = covariance / spread**2
+        self._with_liability = deviations @ owed / (spread * scenarios)
+        deviations += (means - means.mean())[:, None]
+        deviations /= spread
+        self._tail = Tail(deviations, owed, tail_size(scenarios, outcomes.tail))
+        self._richest = self._richest_mix()
+        self._cap = np.inf
+        if limits.max_cvar is not None:
+            self._require_room_under_cap()
+            cap = (limits.max_cvar - liability.mean() + outcomes.funded_ratio * means.mean()) / unit
+            # A cap typed at the least CVaR there is may fall short of it by rounding.
+            self._cap = max(cap, self._tail.cvar(self._safest_by_cvar) + GAP)
+
+    def frontier(self, measure: RiskMeasure, points: int) -> Floats:
+        """(point, class) weights, evenly spaced in mean from the least risk to the highest mean.
+
+        There is one point if the same mix is at both ends.
+        """
+        mixes = [self.safest(measure)]
+        if self._outcomes.funded_ratio > 0:
+            top = self._top(measure)
+            low, high = self._scores @ mixes[0], self._scores @ top
+            if high - low > _SAME_MEAN:
+                for target in np.linspace(low, high, points)[1:-1]:
+                    mixes.append(self._efficient(measure, target, mixes))
+                mixes.append(top)
+        return np.array([self._checked(mix) for mix in mixes])
+
+    def safest(self, measure: RiskMeasure) -> Floats:
+        """The mix of least risk. With no assets all mixes tie, and it is the nearest to today's."""
+        if self._outcomes.funded_ratio == 0:
+            count = self._linear.classes
+            today = np.full(count, 1 / count) if self._current is None else self._current
+            return self._checked(LeastVariance(np.eye(count), today, self._linear, self._scores)(_ANY_MEAN))
+        if measure == "cvar":
+            return self._checked(self._safest_by_cvar)
+        return self._checked(self._least_variance.best_of_equals(self._efficient("sd", _ANY_MEAN, [])))
+
+    @cached_property
+    def _least_variance(self) -> LeastVariance:
+        return LeastVariance(self._covariance, self._with_liability, self._linear, self._scores)
+
+    @cached_property
+    def _least_cvar(self) -> LeastCvar:
+        return LeastCvar(self._tail, self._linear, self._scores)
+
+    @cached_property
+    def _safest_by_cvar(self) -> Floats:
+        return self._least_cvar(_ANY_MEAN, self._least_variance(_ANY_MEAN))
+
+    def _efficient(self, measure: RiskMeasure, target: float, earlier: list[Floats]) -> Floats:
+        if measure == "sd":
+            if self._cap == np.inf:
+                return self._least_variance(target)
+            return self._least_variance.capped(target, self._tail, self._cap)
+        # Between the corners of a frontier its weights move in nearly straight lines.
+        start = 2 * earlier[-1] - earlier[-2] if len(earlier) > 1 else self._least_variance(target)
+        return self._least_cvar(target, start)
+
+    def _top(self, measure: RiskMeasure) -> Floats:
+        """The highest mean that the limits allow and, if several mixes have it, the one of least risk."""
+        target = self._scores @ self._richest
+        if measure == "sd" and self._cap == np.inf:
+            return self._least_variance(target)
+        top = self._least_cvar(target, self._richest)
+        if self._tail.cvar(top) <= self._cap:
+            return top if measure == "cvar" else self._efficient("sd", target, [])
+        safest = self._safest_by_cvar
+        mixes = {self._scores @ safest: safest, target: top}
+
+        def excess(mean: float) -> float:
+            if mean not in mixes:
+                below, above = max(m for m in mixes if m < mean), min(m for m in mixes if m > mean)
+                start = mixes[below] + (mixes[above] - mixes[below]) * (mean - below) / (above - below)
+                mixes[mean] = self._least_cvar(mean, start)
+            return self._tail.cvar(mixes[mean]) - self._cap
+
+        # The least CVaR rises with the mean, so it crosses the cap once.
+        return mixes[brentq(excess, self._scores @ safest, target, xtol=1e-11)]
+
+    def _checked(self, weights: Floats) -> Floats:
+        weights = tidy(weights)
+        if broken := self._limits.breaches(weights, self._outcomes.classes, self._current, self._outcomes):
+            raise RuntimeError(f"the solver returned a mix that breaks a limit: {'; '.join(broken)}")
+        return weights
+
+    def _richest_mix(self) -> Floats:
+        if (richest := highest(self._scores, self._linear)) is not None:
+            return richest
+        outcomes, labels = self._outcomes, in_conflict(self._linear, has_room)
+        best = highest(self._scores, self._limits.linear(outcomes.classes, self._current))
+        if best is None:
+            raise conflict(labels)
+        reach = outcomes.amount(outcomes.class_means @ best)
+        raise conflict(labels, f"lower min_return: the highest mean within the other limits is {reach}")
+
+    def _require_room_under_cap(self) -> None:
+        outcomes, limits, safest = self._outcomes, self._limits, self._safest_by_cvar
+        if not limits.over_cvar_cap(safest, outcomes):
+            return
+
+        def has_room_under_cap(linear: LinearLimits) -> bool:
+            least = LeastCvar(self._tail, linear, self._scores)(_ANY_MEAN, safest)
+            return not limits.over_cvar_cap(least, outcomes)
+
+        labels = [*in_conflict(self._linear, has_room_under_cap), limits.cvar_label(outcomes)]
+        reach = outcomes.amount(outcomes.risk(safest, "cvar"))
+        raise conflict(labels, f"raise max_cvar: the least CVaR within the other limits is {reach}")

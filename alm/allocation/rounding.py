@@ -1,0 +1,38 @@
+"""Weights in whole percents that sum to 100 and still meet the limits."""
+
+import cvxpy as cp
+import numpy as np
+
+from alm.allocation.limits import Limits
+from alm.allocation.outcomes import Outcomes
+from alm.allocation.solvers import solve_linear
+from esg.common.arrays import Floats, Ints
+
+
+def whole_percents(
+    weights: Floats, outcomes: Outcomes, limits: Limits, current: Floats | None
+) -> Ints | None:
+    """The nearest such mix, by the sum of absolute differences. None if no such mix exists."""
+    exact = 100 * weights
+    percents = np.floor(exact)
+    largest_remainders = np.argsort(percents - exact, kind="stable")
+    percents[largest_remainders[: 100 - int(percents.sum())]] += 1
+    linear = limits.linear(outcomes.classes, current, outcomes)
+    while True:
+        if limits.max_cvar is not None and limits.over_cvar_cap(percents / 100, outcomes):
+            # CVaR is convex, so its tangent rules out this mix and none that meets the cap.
+            slopes, rest = outcomes.risk_slopes(percents / 100, "cvar")
+            linear = linear.with_row(limits.cvar_label(outcomes), slopes, limits.max_cvar - rest)
+        elif not linear.breaches(percents / 100):
+            return percents.astype(np.int64)
+        whole = cp.Variable(linear.classes, integer=True, bounds=[0, 100])
+        z = cp.Variable(len(linear.budget), nonneg=True)
+        constraints = [
+            z[: linear.classes] == whole,
+            cp.sum(whole) == 100,
+            linear.matrix @ z <= 100 * linear.bounds,
+        ]
+        problem = cp.Problem(cp.Minimize(cp.norm1(whole - exact)), constraints)
+        if not solve_linear(problem, mip_feasibility_tolerance=1e-9, mip_rel_gap=0):
+            return None
+        percents = np.rint(whole.value)

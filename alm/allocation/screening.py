@@ -1,0 +1,134 @@
+"""Exact CVaR optimization on a small share of the scenarios.
+
+CVaR is the largest mean loss over all choices of a tail. Near a given mix, only scenarios close to the
+tail's edge can change sides. So keep a band of those, count the worse ones as in the tail, and drop the rest.
+That restricts the choice of tail, so the screened CVaR of any mix is at most its true CVaR. If the two agree
+at the screened problem's optimum, it is the optimum of the full problem. If not, re-center and widen.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import count
+
+import cvxpy as cp
+import numpy as np
+
+from alm.allocation.limits import LinearLimits
+from alm.allocation.measures import mean_of_largest
+from alm.allocation.solvers import solve_linear
+from esg.common.arrays import Floats, Ints
+
+GAP = 1e-10  # between true and screened CVaR, in standard deviations of the most volatile class
+_MOST_PARAMETERS = 20_000  # beyond this, cvxpy compiles a parameterized problem slower than a fresh one
+_TIE_BREAK = 1e-6  # a reward for mean, just above the solver's tolerance: of equal risks, take the better
+
+
+@dataclass(frozen=True, eq=False)
+class Screen:
+    """Total tail loss = deep_liability - deep_returns @ weights + the worst `share` scenarios of the band."""
+
+    band: Ints
+    share: float
+    deep_returns: Floats
+    deep_liability: float
+
+
+@dataclass(frozen=True, eq=False)
+class Tail:
+    """The worst `size` of the losses, liability - weights @ returns, in units that suit a solver."""
+
+    returns: Floats  # (class, scenario)
+    liability: Floats  # (scenario,)
+    size: float
+
+    def losses(self, weights: Floats) -> Floats:
+        return self.liability - weights @ self.returns
+
+    def cvar(self, weights: Floats) -> float:
+        return mean_of_largest(self.losses(weights), self.size)
+
+    def screen(self, losses: Floats, width: int) -> Screen:
+        deep = min(max(int(self.size) - width // 2, 0), len(losses) - width)
+        first = len(losses) - deep - width
+        outer = np.argpartition(losses, first)[first:]
+        outer = outer[np.argpartition(losses[outer], width - 1)]
+        is_deep = np.zeros(len(losses))
+        is_deep[outer[width:]] = 1
+        return Screen(outer[:width], self.size - deep, self.returns @ is_deep, self.liability @ is_deep)
+
+    def search(self, solve: Callable[[Screen], Floats], start: Floats, enough: float = -np.inf) -> Floats:
+        """Solve screened problems until one is exact, or its mix has a true CVaR within `enough`."""
+        classes, scenarios = self.returns.shape
+        narrowest = int(np.sqrt(scenarios * max(classes, 8) / 2)) + classes
+        center = self.losses(start)
+        for attempt in count():
+            width = min(narrowest * 2 ** (attempt // 2), scenarios)
+            screen = self.screen(center, width)
+            weights = solve(screen)
+            losses = self.losses(weights)
+            in_band = screen.share * mean_of_largest(losses[screen.band], screen.share)
+            screened = (screen.deep_liability - screen.deep_returns @ weights + in_band) / self.size
+            true = mean_of_largest(losses, self.size)
+            if width == scenarios or true <= max(screened, enough) + GAP * max(1, 1e-3 * abs(true)):
+                break
+            center = (center + losses) / 2
+        return weights
+
+    def at_most(self, cap: float, screen: Screen, weights: cp.Expression) -> list[cp.Constraint]:
+        """Screened CVaR <= cap, in the form of Rockafellar and Uryasev (2000)."""
+        edge, excess = cp.Variable(), cp.Variable(len(screen.band), nonneg=True)
+        deep = screen.deep_liability - screen.deep_returns @ weights
+        losses = self.liability[screen.band] - self.returns[:, screen.band].T @ weights
+        return [excess >= losses - edge, (deep + screen.share * edge + cp.sum(excess)) / self.size <= cap]
+
+
+class LeastCvar:
+    """Minimizes CVaR subject to the limits and scores @ weights >= target.
+
+    It solves the dual, which has a row for each class where the primal has one for each scenario:
+    choose how far each scenario is in the tail, and a price for each limit. The weights are its multipliers.
+    """
+
+    def __init__(self, tail: Tail, limits: LinearLimits, scores: Floats) -> None:
+        self._tail, self._limits, self._scores = tail, limits, scores
+        self._by_width: dict[int, cp.Problem] = {}
+
+    def __call__(self, target: float, start: Floats) -> Floats:
+        return self._tail.search(lambda screen: self._solve(screen, target), start)
+
+    def _solve(self, screen: Screen, target: float) -> Floats:
+        limits, width = self._limits, len(screen.band)
+        liability = self._tail.liability[screen.band]
+        values = {
+            "gains": np.concatenate([liability - liability.mean(), [1, target], -limits.bounds]),
+            "returns": self._tail.returns[:, screen.band],
+            "room": limits.padded(-screen.deep_returns - _TIE_BREAK * self._scores),
+            "share": np.array(screen.share),
+        }
+        if values["returns"].size > _MOST_PARAMETERS:
+            problem = self._dual(**values)
+        else:
+            if width not in self._by_width:
+                blanks = {name: cp.Parameter(value.shape, name=name) for name, value in values.items()}
+                self._by_width[width] = self._dual(**blanks)
+            problem = self._by_width[width]
+            for name, parameter in problem.param_dict.items():
+                parameter.value = values[name]
+        if not solve_linear(problem, presolve="off", primal_feasibility_tolerance=1e-7):
+            raise RuntimeError("HiGHS found no tail")
+        return problem.constraints[0].dual_value[: limits.classes]
+
+    def _dual(
+        self, gains: cp.Expression, returns: cp.Expression, room: cp.Expression, share: cp.Expression
+    ) -> cp.Problem:
+        limits, width = self._limits, returns.shape[1]
+        prices = np.column_stack([limits.budget, limits.padded(self._scores), -limits.matrix.T])
+        lower, upper = np.zeros(gains.shape), np.full(gains.shape, np.inf)
+        lower[width], upper[:width] = -np.inf, 1  # the budget's price is free
+        x = cp.Variable(gains.shape, bounds=[lower, upper])
+        in_tail, earned = x[:width], returns @ x[:width]
+        if limits.purchases_from is not None:
+            earned = cp.hstack([earned, np.zeros(limits.classes)])
+        return cp.Problem(
+            cp.Maximize(gains @ x), [earned + prices @ x[width:] <= room, cp.sum(in_tail) == share]
+        )

@@ -1,0 +1,52 @@
+"""The solvers behind cvxpy, and the limits in its terms."""
+
+import warnings
+
+import cvxpy as cp
+import numpy as np
+
+from alm.allocation.limits import LinearLimits
+from esg.common.arrays import Floats
+
+_HIGHS = {"primal_feasibility_tolerance": 1e-9, "dual_feasibility_tolerance": 1e-9}
+_CLARABEL = {"tol_gap_abs": 1e-12, "tol_gap_rel": 1e-12, "tol_feas": 1e-12}
+
+
+def within(limits: LinearLimits, z: cp.Expression) -> list[cp.Constraint]:
+    rows = [limits.matrix @ z <= limits.bounds] if limits.labels else []
+    return [z >= 0, limits.budget @ z == 1, *rows]
+
+
+def solve_linear(problem: cp.Problem, **options: object) -> bool:
+    """Solve by simplex, which lands exactly on a corner. False if nothing meets the constraints."""
+    problem.solve(solver=cp.HIGHS, warm_start=False, **(_HIGHS | options))
+    if problem.status not in (cp.OPTIMAL, cp.INFEASIBLE):
+        raise RuntimeError(f"HiGHS ended with status {problem.status}")
+    return bool(problem.status == cp.OPTIMAL)
+
+
+def solve_quadratic(problem: cp.Problem) -> None:
+    with warnings.catch_warnings():
+        # The tolerances ask for more than is needed, and every mix is checked against the limits afterward.
+        warnings.filterwarnings("ignore", "Solution may be inaccurate")
+        problem.solve(solver=cp.CLARABEL, warm_start=False, **_CLARABEL)
+    if problem.status not in (cp.OPTIMAL, cp.OPTIMAL_INACCURATE):
+        raise RuntimeError(f"Clarabel ended with status {problem.status}")
+
+
+def highest(scores: Floats, limits: LinearLimits) -> Floats | None:
+    """The mix within the limits that maximizes scores @ weights; None if there is no such mix."""
+    if not limits.labels:
+        return np.eye(limits.classes)[np.argmax(scores)]
+    z = cp.Variable(len(limits.budget))
+    found = solve_linear(cp.Problem(cp.Maximize(limits.padded(scores) @ z), within(limits, z)))
+    return z.value[: limits.classes] if found else None
+
+
+def tidy(weights: Floats) -> Floats:
+    """Clear a solver's dust: no weight is negative, and to twelve decimals they sum to 1."""
+    clean = np.where(weights < 1e-10, 0.0, weights)
+    units = np.rint(clean / clean.sum() * 1e12)
+    # A weight that sits on a limit is a round number, so the remainder goes to one that is not.
+    units[np.argmax(units * np.where(units % 1e6, 1e12, 1))] += 1e12 - units.sum()
+    return units / 1e12
