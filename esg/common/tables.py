@@ -83,6 +83,12 @@ class Table:
     def __contains__(self, column: str) -> bool:
         return column in self.columns
 
+    def keep(self, rows: np.ndarray) -> None:
+        """Keep only these rows, given as a mask or as positions."""
+        positions = np.arange(len(self))[rows]
+        self.row_numbers = self.row_numbers[positions]
+        self.columns = {name: [cells[row] for row in positions] for name, cells in self.columns.items()}
+
     def flag(self, rows: Bools, column: str | None, message: str, fix: str) -> None:
         """Record a problem for each marked row. `{}` in the message stands for the cell."""
         marked = np.flatnonzero(rows)
