@@ -3,8 +3,11 @@
 from esg.common.lazy import lazy_names
 
 _HOMES = {
+    "Economy": "esg.cascade.economy",
     "InputError": "esg.common.errors",
     "ScenarioSet": "esg.scenarios",
+    "Stress": "esg.cascade.stress",
+    "generate": "esg.cascade.generator",
 }
 __all__ = list(_HOMES)
 __getattr__ = lazy_names(__name__, _HOMES)

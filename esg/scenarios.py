@@ -4,11 +4,35 @@ Arrays are time-major with scenarios last. Stocks (curves, state) have a row for
 horizon; flows have a row for each step, and row t covers the step from date t to date t + 1.
 """
 
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from esg.common.arrays import Floats
+from esg.common.errors import bad_input
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+OUTLOOK_YEARS = 260
+CURVE_PREFIXES = {"nominal": "", "real": "real_", "corporate": "corporate_", "municipal": "municipal_"}
+OUTLOOKS = ("inflation_outlook", "health_outlook")
+_FLOWS = ("inflation", "health_inflation", "returns", "income")
+_LONG_YIELDS = {"real": (5.0, 10.0, 30.0), "corporate": (10.0, 20.0), "municipal": (20.0,)}
+
+
+def tenor_label(years: float) -> str:
+    return f"{12 * years:g}m" if years < 1 else f"{years:g}y"
+
+
+def discount_weights(tenors: Floats, maturities: Floats) -> Floats:
+    """The matrix [maturity, tenor] that turns zero rates into log prices."""
+    inside = np.clip(maturities, tenors[0], tenors[-1])
+    weights = np.stack([np.interp(inside, tenors, row) for row in np.diag(tenors)], axis=1)
+    return -weights * (maturities / inside)[:, None]
 
 
 @dataclass(frozen=True)
@@ -20,14 +44,26 @@ class Curve:
 
     def log_discount(self, date: int, maturities: Floats) -> Floats:
         """Log prices [maturity, scenario] at `date` of $1 due `maturities` years later."""
-        inside = np.clip(maturities, self.tenors[0], self.tenors[-1])
-        weights = np.stack([np.interp(inside, self.tenors, row) for row in np.diag(self.tenors)], axis=1)
-        return -(weights * (maturities / inside)[:, None]) @ self.zeros[date]
+        return discount_weights(self.tenors, maturities) @ self.zeros[date]
 
     def par_yield(self, date: int, tenor: float) -> Floats:
-        """Bond-equivalent par yields [scenario], for a tenor in whole half-years."""
-        prices = np.exp(self.log_discount(date, np.arange(1, round(2 * tenor) + 1) / 2))
-        return 2 * (1 - prices[-1]) / prices.sum(axis=0)
+        """Bond-equivalent par yields [scenario], for a bill or a tenor in whole half-years."""
+        return Curve(self.tenors, self.zeros[date][None]).par_yields([tenor])[0, 0]
+
+    def par_yields(self, tenors: Sequence[float] | Floats) -> Floats:
+        """`par_yield` at every date: [date, tenor, scenario]."""
+        wanted = np.asarray(tenors, dtype=float)
+        coupons = np.maximum(np.round(2 * wanted), 1).astype(int)
+        weights = discount_weights(self.tenors, np.arange(1, coupons.max() + 1) / 2)
+        paid = (np.arange(coupons.max()) < coupons[:, None]).astype(float)
+        bills = wanted < 0.5
+        bill_rates = -discount_weights(self.tenors, wanted[bills]) / wanted[bills, None]
+        yields = np.empty((len(self.zeros), len(wanted), self.zeros.shape[2]))
+        for zeros, out in zip(self.zeros, yields, strict=True):
+            prices = np.exp(weights @ zeros)
+            out[:] = 2 * (1 - prices[coupons - 1]) / (paid @ prices)
+            out[bills] = 2 * np.expm1(bill_rates @ zeros / 2)
+        return yields
 
 
 @dataclass(frozen=True)
@@ -43,7 +79,7 @@ class Outlook:
     path: Floats  # [year]
     convexity: Floats  # [years ahead]
     loadings: Floats  # [years ahead, factor]
-    state: Floats  # [date, factor, scenario]; zero at date 0
+    state: Floats  # [year, factor, scenario], at whole years whatever the step; zero at year 0
 
     def log_mean_index(self) -> Floats:
         """log E[I(year)], with I(0) = 1."""
@@ -69,11 +105,112 @@ class ScenarioSet:
     municipal: Curve
     inflation_outlook: Outlook
     health_outlook: Outlook
+    steps_per_year: int = 1
 
     @property
     def years(self) -> int:
-        return len(self.inflation)
+        return len(self.inflation) // self.steps_per_year
 
     @property
     def count(self) -> int:
         return self.inflation.shape[1]
+
+    def _map(
+        self,
+        flows: Callable[[Floats], Floats],
+        curves: Callable[[Floats], Floats],
+        states: Callable[[Floats], Floats],
+    ) -> "ScenarioSet":
+        parts: dict[str, Any] = {n: flows(getattr(self, n)) for n in _FLOWS}
+        parts |= {n: replace(c := getattr(self, n), zeros=curves(c.zeros)) for n in CURVE_PREFIXES}
+        parts |= {n: replace(o := getattr(self, n), state=states(o.state)) for n in OUTLOOKS}
+        return replace(self, **parts)
+
+    def _arrays(self) -> list[Floats]:
+        curves = [getattr(self, name).zeros for name in CURVE_PREFIXES]
+        states = [getattr(self, name).state for name in OUTLOOKS]
+        return [*(getattr(self, name) for name in _FLOWS), *curves, *states]
+
+    def select(self, scenarios: slice) -> "ScenarioSet":
+        """Some of the scenarios, as views of the same arrays."""
+
+        def take(values: Floats) -> Floats:
+            return values[..., scenarios]
+
+        return self._map(take, take, take)
+
+    def first_years(self, years: int) -> "ScenarioSet":
+        if not 1 <= years <= self.years:
+            raise bad_input(f"the scenarios cover {self.years} years, not {years}", "shorten the horizon")
+        steps = years * self.steps_per_year
+        return self._map(lambda v: v[:steps], lambda v: v[: steps + 1], lambda v: v[: years + 1])
+
+    def annual(self) -> "ScenarioSet":
+        """Whole years: flows compound, and income is a share of the value at the year's start."""
+        steps = self.steps_per_year
+        if steps == 1:
+            return self
+
+        def by_year(values: Floats) -> Floats:
+            return values.reshape(self.years, steps, *values.shape[1:])
+
+        growth = 1 + by_year(self.returns)
+        income = (by_year(self.income) * np.cumprod(growth, axis=1) / growth).sum(axis=1)
+        yearly = self._map(
+            lambda v: (1 + by_year(v)).prod(axis=1) - 1, lambda v: v[::steps].copy(), lambda v: v
+        )
+        return replace(yearly, income=income, steps_per_year=1)
+
+    def series(self) -> dict[str, Floats]:
+        """Each column of a scenario file as [date, scenario]. Flows are NaN at date 0."""
+        flows = {"inflation": self.inflation, "health_inflation": self.health_inflation}
+        flows |= {f"return_{name}": self.returns[:, i] for i, name in enumerate(self.classes)}
+        incomes = {f"income_{name}": self.income[:, i] for i, name in enumerate(self.classes)}
+        start = np.full((1, self.count), np.nan)
+        columns = {name: np.concatenate([start, values]) for name, values in flows.items()}
+        for name, prefix in CURVE_PREFIXES.items():
+            curve = getattr(self, name)
+            tenors = _LONG_YIELDS.get(name, curve.tenors)
+            pars = curve.par_yields(tenors)
+            columns |= {f"{prefix}yield_{tenor_label(t)}": pars[:, i] for i, t in enumerate(tenors)}
+        columns |= {name: np.concatenate([start, values]) for name, values in incomes.items()}
+        for name, prefix in CURVE_PREFIXES.items():
+            curve = getattr(self, name)
+            for i, tenor in enumerate(curve.tenors):
+                columns[f"{prefix}zero_{tenor_label(tenor)}"] = np.expm1(curve.zeros[:, i])
+        for name in OUTLOOKS:
+            state = getattr(self, name).state
+            for i in range(state.shape[1]):
+                columns[f"{name}_{i + 1}"] = column = np.full((len(self.inflation) + 1, self.count), np.nan)
+                column[:: self.steps_per_year] = state[:, i]
+        return columns
+
+    def columns(self, first_scenario: int = 1) -> dict[str, np.ndarray]:
+        """The scenario file's layout: a row for each scenario and date."""
+        dates = np.arange(len(self.inflation) + 1)
+        return {
+            "scenario": np.repeat(np.arange(self.count) + first_scenario, len(dates)),
+            "year": np.tile(dates if self.steps_per_year == 1 else dates / self.steps_per_year, self.count),
+            **{name: values.T.ravel() for name, values in self.series().items()},
+        }
+
+    def to_frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame(self.columns(), copy=False)
+
+
+def join_blocks(blocks: Iterable[ScenarioSet], count: int) -> ScenarioSet:
+    """One set of `count` scenarios from consecutive blocks, holding no more than one block besides."""
+
+    def room(values: Floats) -> Floats:
+        return np.empty((*values.shape[:-1], count))
+
+    rest = iter(blocks)
+    first = next(rest)
+    whole, start = first._map(room, room, room), 0
+    for block in chain([first], rest):
+        for target, values in zip(whole._arrays(), block._arrays(), strict=True):
+            target[..., start : start + block.count] = values
+        start += block.count
+    return whole

@@ -1,0 +1,53 @@
+"""Stage 3, continued: corporate and municipal curves on top of the Treasury curve.
+
+credit'   = persistence x credit + shock + level_beta x level shock + jumps in episodes
+corporate = nominal + mean spread x exp(credit) / E exp(credit)
+municipal = municipal_ratio x nominal + its own mean spread, scaled the same way
+"""
+
+from typing import Annotated
+
+from pydantic import BeforeValidator
+
+from esg.cascade.bootstrap import bootstrap
+from esg.cascade.drivers import last, shock
+from esg.cascade.views import TENORS, Beta, ByTenor, LogJump, Persistence, ReturnVolatility, by_tenor
+from esg.cascade.yields import Yields
+from esg.common.arrays import Floats
+from esg.common.settings import Settings, Share, decimal_between
+from esg.scenarios import Curve
+
+
+class Credit(Settings):
+    corporate_spread: ByTenor
+    """Today's AA par yields less Treasury's."""
+    long_run_corporate_spread: ByTenor
+    municipal_ratio: Annotated[float, BeforeValidator(decimal_between(0, 1.5))]
+    municipal_spread: ByTenor
+    """Today's municipal par yields less municipal_ratio x Treasury's."""
+    long_run_municipal_spread: ByTenor
+    loss_share: Share
+    """The share of a bond's corporate spread that defaults and downgrades take back."""
+    persistence: Persistence
+    volatility: ReturnVolatility
+    level_beta: Beta = 0.0
+    surge_jump: LogJump = 0.0
+    crash_jump: LogJump = 0.0
+
+    def states(self) -> dict[str, Floats]:
+        episodes = self.surge_jump * shock("surge") + self.crash_jump * shock("crash")
+        ordinary = shock("credit") + self.level_beta * shock("level")
+        return {"credit": self.persistence * last("credit") + ordinary + episodes}
+
+    def mean_spreads(self, yields: Yields, nominal: Floats) -> tuple[Floats, Floats]:
+        """Corporate and municipal spreads in zero rates [date, tenor], given the mean Treasury curves."""
+        pars = Curve(TENORS, nominal.T[None]).par_yields(TENORS)[0].T
+
+        def spread(ratio: float, today: dict[str, float], long_run: dict[str, float]) -> Floats:
+            over = by_tenor(long_run) + yields.remaining() * (by_tenor(today) - by_tenor(long_run))
+            return bootstrap(TENORS, (ratio * pars + over).T).T - ratio * nominal
+
+        return (
+            spread(1.0, self.corporate_spread, self.long_run_corporate_spread),
+            spread(self.municipal_ratio, self.municipal_spread, self.long_run_municipal_spread),
+        )

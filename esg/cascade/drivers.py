@@ -1,0 +1,48 @@
+"""What drives a year: the state at its start, then its shocks, all with mean zero.
+
+Every deviation is linear in the drivers, so a stage writes its equation once, as a row of coefficients.
+Simulation, expectations and stress paths all work from those rows. With parameter uncertainty a row has a
+leading axis of scenarios.
+"""
+
+import zlib
+
+import numpy as np
+
+from esg.common.arrays import Floats
+
+STATES = ("inflation_trend", "inflation_gap", "health_gap", "health_drift", "level", "slope", "credit")
+EPISODES = ("surge", "crash")
+# Independent normals, each in the units of the stage that it moves.
+ORDINARY = (
+    "inflation",
+    "health",
+    "health_drift",
+    "level",
+    "slope",
+    "credit",
+    "stocks",
+)
+SHOCKS = EPISODES + ORDINARY
+WIDTH = len(STATES) + len(SHOCKS)
+
+
+def last(state: str) -> Floats:
+    """The row that picks a state's value at the year's start."""
+    return np.eye(WIDTH)[STATES.index(state)]
+
+
+def shock(name: str) -> Floats:
+    """The row that picks one of the year's shocks."""
+    return np.eye(WIDTH)[len(STATES) + SHOCKS.index(name)]
+
+
+def apply(row: Floats, drivers: Floats) -> Floats:
+    """A row's value [..., scenario] for drivers [..., driver, scenario]."""
+    return row @ drivers if row.ndim == 1 else np.einsum("sd,...ds->...s", row, drivers)
+
+
+def stream(seed: int, block: int, name: str) -> np.random.Generator:
+    """A block's random numbers for one factor. Keyed by name, so that adding a factor moves no other."""
+    key = block, zlib.crc32(name.encode())
+    return np.random.Generator(np.random.PCG64(np.random.SeedSequence(seed, spawn_key=key)))

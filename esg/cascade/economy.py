@@ -1,0 +1,124 @@
+"""An economy: today's curves, the user's views and the dynamics of every stage."""
+
+import datetime
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, Field, field_validator, model_validator
+
+from esg.cascade.bonds import Bond, Cash
+from esg.cascade.credit import Credit
+from esg.cascade.episodes import Episodes
+from esg.cascade.equities import MARKET, RiskyClass, Stocks, residual_mixing
+from esg.cascade.health import Health
+from esg.cascade.inflation import Inflation
+from esg.cascade.stress import Stress
+from esg.cascade.yields import Yields
+from esg.common.errors import suggest
+from esg.common.settings import Settings, parse_settings
+
+MOST_CLASSES = 80
+
+
+def _class_name(name: str) -> str:
+    if not re.fullmatch(r"[^\W_]\w{0,59}", name) or name != name.lower():
+        raise ValueError(f"'{name}' cannot name a class; use lower-case letters, digits and underscores")
+    return name
+
+
+ClassName = Annotated[str, AfterValidator(_class_name)]
+
+
+class Economy(Settings):
+    format: Literal[1] = 1
+    name: str
+    description: str = ""
+    deterministic: bool = False
+    """Every scenario follows the mean path."""
+    episodes: Episodes
+    inflation: Inflation
+    health: Health
+    yields: Yields
+    credit: Credit
+    cash: Cash = Cash()
+    bonds: dict[ClassName, Bond] = Field(default_factory=dict)
+    stocks: Stocks
+    risky: dict[ClassName, RiskyClass] = Field(default_factory=dict)
+    stress: Stress | None = None
+
+    @field_validator("stress", mode="before")
+    @classmethod
+    def _replay_by_name(cls, value: Any) -> Any:
+        try:
+            return Stress.replay(value) if isinstance(value, str) else value
+        except ValueError as error:
+            raise ValueError(str(error).replace("\n    Fix: ", "; ")) from None
+
+    @model_validator(mode="after")
+    def _classes_agree(self) -> Self:
+        names = [*self.classes, "inflation", "health_inflation"]
+        for name in {name for name in names if names.count(name) > 1}:
+            raise ValueError(f"the name '{name}' is taken; give the class another")
+        if len(self.classes) > MOST_CLASSES:
+            raise ValueError(f"there are more than {MOST_CLASSES} classes; remove some")
+        residual_mixing(self.risky)
+        for name in self.stress.returns if self.stress else ():
+            if name in self.bond_classes:
+                raise ValueError(
+                    f"stress.returns names {name}, which is priced on the curves; stress its yields"
+                )
+            if name not in self.classes:
+                fix = suggest(name, [MARKET, *self.risky])
+                raise ValueError(f"stress.returns names '{name}', which is not a class; {fix}")
+        return self
+
+    @classmethod
+    def load(cls, source: str | Path) -> "Economy":
+        """A preset by name, or an economy file."""
+        from esg.cascade.economy_file import read_economy
+
+        return read_economy(source).economy
+
+    @property
+    def date(self) -> datetime.date:
+        """The date of the starting curves."""
+        return self.yields.date
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return ("cash", *self.bonds, MARKET, *self.risky)
+
+    @property
+    def bond_classes(self) -> frozenset[str]:
+        return frozenset(("cash", *self.bonds))
+
+    def setting(self, key: str) -> Any:
+        """A value by its dotted key, such as "yields.level.volatility"."""
+        value: Any = self
+        for part in key.split("."):
+            value = value[part] if isinstance(value, dict) else getattr(value, part)
+        return value
+
+    def changed(self, changes: Mapping[str, Any]) -> "Economy":
+        """A checked copy with values replaced by dotted key. None removes a setting."""
+        data = self.model_dump(exclude_none=True)
+        for key, value in changes.items():
+            *sections, name = key.split(".")
+            table = data
+            for section in sections:
+                table = table.setdefault(section, {})
+            if value is None:
+                table.pop(name, None)
+            else:
+                table[name] = value
+        return parse_settings(Economy, data)
+
+    def without_volatility(self) -> "Economy":
+        """Every scenario follows the mean curves and each year's arithmetic means. A stress still applies."""
+        return self.changed({"deterministic": True})
+
+    def stressed(self, stress: Stress | str) -> "Economy":
+        """The same economy under a path, or under a historical replay by name."""
+        return self.changed({"stress": Stress.replay(stress) if isinstance(stress, str) else stress})

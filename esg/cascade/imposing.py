@@ -1,0 +1,84 @@
+"""Stress paths: in each year, the shocks that put a stage on its path, stage by stage down the cascade.
+
+A stage's own shocks make up the gap, each in proportion to its variance. Inflation's include the surge, so
+imposed inflation hurts stocks and lifts real yields as drawn inflation does on average.
+"""
+
+import numpy as np
+
+from esg.cascade.drivers import SHOCKS, apply
+from esg.cascade.dynamics import Dynamics, N
+from esg.cascade.equities import MARKET
+from esg.cascade.model import Model, resolve
+from esg.cascade.stress import Stress
+from esg.cascade.views import TENORS
+from esg.common.arrays import Floats
+from esg.common.errors import bad_input
+from esg.scenarios import Curve
+
+_FLOOR_ROOM = 0.001
+_MOST_STEPS = 200
+
+
+def impose(model: Model, stress: Stress, year: int, drivers: Floats) -> None:
+    """Change the shocks in one year's drivers [driver, scenario]."""
+    variances = Dynamics.of(model.economy).variances()
+    variances[2:] += 1e-16  # a stage with no volatility can still be moved
+
+    def hit(row: Floats, target: Floats, shocks: tuple[str, ...]) -> None:
+        free = [N + SHOCKS.index(name) for name in shocks]
+        weights = np.atleast_2d(row)[:, free].T
+        shares = weights * variances[np.subtract(free, N), None]
+        drivers[free] += shares / (shares * weights).sum(axis=0) * (target - apply(row, drivers))
+
+    def hit_flow(name: str, path: tuple[float, ...], shocks: tuple[str, ...]) -> None:
+        if year < len(path):
+            hit(model.rows[name], np.log1p(path[year]) - model.drifts[name][year], shocks)
+
+    hit_flow("inflation", stress.inflation, ("surge", "inflation"))
+    hit_flow("health_inflation", stress.health_inflation, ("health",))
+    if targets := _yield_targets(model, stress, year):
+        _impose_yields(model, targets, year, drivers, variances)
+    if year < len(stress.credit_multiple):
+        target = np.log(stress.credit_multiple[year]) + model.credit_convexity[year + 1]
+        hit(model.dynamics.transition[..., -1, :], target, ("credit",))
+    hit_flow(MARKET, stress.returns.get(MARKET, ()), ("stocks",))
+
+
+def _yield_targets(model: Model, stress: Stress, year: int) -> dict[float, float]:
+    yields = model.economy.yields
+    today = Curve(TENORS, yields.floored(model.shadow[:1, :, None]))
+    targets = {}
+    for tenor, levels, changes in (
+        (1.0, stress.yield_1y, stress.yield_1y_change),
+        (10.0, stress.yield_10y, stress.yield_10y_change),
+    ):
+        if year < len(levels):
+            if levels[year] < yields.floor + _FLOOR_ROOM:
+                message = f"the {tenor:g}-year yield of {levels[year]:.2%} is at or under the floor"
+                raise bad_input(message, "lower yields.floor", where="stress")
+            targets[tenor] = levels[year]
+        elif year < len(changes):
+            targets[tenor] = max(today.par_yield(0, tenor)[0] + changes[year], yields.floor + _FLOOR_ROOM)
+    return targets
+
+
+def _impose_yields(
+    model: Model, targets: dict[float, float], year: int, drivers: Floats, variances: Floats
+) -> None:
+    """Par yields are not linear in the shocks, so repeat the linear step until they are met."""
+    yields, tenors = model.economy.yields, list(targets)
+    free = N + np.array([SHOCKS.index("level"), SHOCKS.index("slope")])
+    transition = resolve(model.economy).dynamics.transition
+    effects = (model.nominal_loadings @ transition)[np.searchsorted(TENORS, tenors)][:, free]
+    shares = effects * np.maximum(variances[free - N], 1e-8)
+    gain = shares.T @ np.linalg.inv(effects @ shares.T)
+    wanted = yields.unfloored(np.array(list(targets.values())))[:, None]
+    for _ in range(_MOST_STEPS):
+        shadow = model.shadow[year + 1][:, None] + model.nominal_loadings @ model.dynamics.step(drivers)
+        gap = wanted - yields.unfloored(Curve(TENORS, yields.floored(shadow)[None]).par_yields(tenors)[0])
+        if np.abs(gap).max() < 1e-12:
+            return
+        drivers[free] += gain @ gap
+    message = f"no curve has the yields of year {year + 1}"
+    raise bad_input(message, "bring the 1-year and 10-year yields closer", where="stress")

@@ -1,0 +1,143 @@
+"""An economy resolved into arrays: everything that is the same in every scenario."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from esg.cascade.bonds import cash_values
+from esg.cascade.drivers import STATES
+from esg.cascade.dynamics import Dynamics
+from esg.cascade.economy import Economy
+from esg.cascade.equities import MARKET, Equity
+from esg.cascade.views import by_year
+from esg.cascade.yields import breakeven_loadings, real_loadings
+from esg.common.arrays import Floats
+from esg.common.blocks import MOST_YEARS
+from esg.common.errors import Problems
+from esg.scenarios import OUTLOOK_YEARS, Outlook
+
+INDEXES = {"inflation": STATES[:2], "health_inflation": STATES[:4]}  # and the states that foretell each
+
+
+@dataclass(frozen=True)
+class Model:
+    """Flows are inflation, health inflation and the returns of risky classes: log(1 + flow) = drift + row."""
+
+    economy: Economy
+    dynamics: Dynamics
+    rows: dict[str, Floats]  # flow -> [..., driver]
+    drifts: dict[str, Floats]  # flow -> [year, 1 or scenario]
+    means: dict[str, Floats]  # flow -> arithmetic mean [year]; also cash on the mean curve
+    residual_volatilities: dict[str, float]
+    outlooks: dict[str, Outlook]  # with no scenarios yet
+    shadow: Floats  # [date, tenor]: the mean nominal curve before the floor
+    breakeven: Floats  # [date, tenor]
+    corporate_spread: Floats  # [date, tenor]
+    municipal_spread: Floats  # [date, tenor]
+    credit_convexity: Floats  # [date, 1 or scenario]
+    nominal_loadings: Floats  # [tenor, state]
+    breakeven_loadings: Floats  # [tenor, state]
+    holdings: dict[str, dict[int, float]]
+
+
+def flow_rows(economy: Economy) -> dict[str, Floats]:
+    expected, market = economy.inflation.expected_deviation(), economy.stocks.surprise()
+    return {
+        "inflation": economy.inflation.deviation(),
+        "health_inflation": economy.health.deviation(economy.inflation),
+        MARKET: expected + market,
+        **{name: expected + risky.beta * market + risky.links() for name, risky in economy.risky.items()},
+    }
+
+
+def convexities(economy: Economy, dynamics: Dynamics, years: int) -> dict[str, Floats]:
+    """[year, ...] for each flow: log E exp(deviation), by which its arithmetic mean tops its geometric."""
+    logs = {name: dynamics.convexity(row, years) for name, row in flow_rows(economy).items()}
+    for name, risky in economy.risky.items():
+        logs[name] = logs[name] + np.ravel(risky.volatility) ** 2 / 2
+    return logs
+
+
+def _means(economy: Economy, cash: Floats) -> dict[str, Floats]:
+    inflation = by_year(economy.inflation.mean)
+    means = {"inflation": inflation, "health_inflation": economy.health.mean(inflation), "cash": cash}
+    convexity = convexities(economy, Dynamics.of(economy), MOST_YEARS)
+
+    def arithmetic(name: str, equity: Equity, otherwise: Floats) -> Floats:
+        view = otherwise if equity.expected_return is None else by_year(equity.expected_return, MOST_YEARS)
+        return view if equity.average == "arithmetic" else (1 + view) * np.exp(convexity[name]) - 1
+
+    stocks = economy.stocks
+    blocks = (inflation + stocks.dividend_yield + by_year(stocks.real_growth or 0.0))[:MOST_YEARS]
+    means[MARKET] = arithmetic(MARKET, stocks, blocks)
+    for name, risky in economy.risky.items():
+        capm = cash + risky.beta * (means[MARKET] - cash) + by_year(risky.alpha or 0.0, MOST_YEARS)
+        means[name] = capm if risky.expected_return is None else arithmetic(name, risky, capm)
+    return means
+
+
+def _outlook(dynamics: Dynamics, row: Floats, drift: Floats, factors: int) -> Outlook:
+    """The last factor is the surge flag, which changes the convexity that lies ahead."""
+    weights = np.cumsum(dynamics.responses(row, OUTLOOK_YEARS), axis=0)
+    calm, surging = dynamics.log_mean_exp(weights).T
+    loadings = np.column_stack([np.pad(weights[:, :factors], ((1, 0), (0, 0))), surging - calm])
+    return Outlook(np.concatenate([[0], np.cumsum(drift)]), calm, loadings, np.zeros((1, factors + 1, 0)))
+
+
+def _resolve(economy: Economy) -> Model:
+    yields, problems = economy.yields, Problems()
+    with problems.gather("yields"):
+        nominal, real = yields.mean_curves(by_year(economy.inflation.mean))
+        corporate, municipal = economy.credit.mean_spreads(yields, nominal)
+        if nominal.min() <= yields.floor:
+            problems.add("the mean curve falls below the floor", "raise long_run_real", where="yields.floor")
+    problems.raise_any()
+    today = {"treasury": nominal[0], "real": real[0]}
+    today["municipal"] = economy.credit.municipal_ratio * nominal[0] + municipal[0]
+    holdings = {}
+    for name, bond in economy.bonds.items():
+        with problems.gather(f"bonds.{name}.duration"):
+            holdings[name] = bond.holdings(today[bond.curve] + bond.credit * corporate[0])
+    problems.raise_any()
+
+    means = _means(economy, cash_values(economy.cash, nominal[:, :1], 1)[:, 0, 0] - 1)
+    dynamics, rows = Dynamics.of(economy), flow_rows(economy)
+    if economy.deterministic:
+        dynamics = dynamics.calm()
+    residuals = {name: 0.0 if economy.deterministic else r.volatility for name, r in economy.risky.items()}
+    drifts = {
+        name: np.log1p(means[name])
+        - dynamics.convexity(row, len(means[name]))
+        - residuals.get(name, 0) ** 2 / 2
+        for name, row in rows.items()
+    }
+    credit = dynamics.convexity(economy.credit.states()["credit"], MOST_YEARS)
+    expected = breakeven_loadings(economy.inflation)
+    return Model(
+        economy=economy,
+        dynamics=dynamics,
+        rows=rows,
+        drifts={name: drift[:, None] for name, drift in drifts.items()},
+        means=means,
+        residual_volatilities=residuals,
+        outlooks={n: _outlook(dynamics, rows[n], drifts[n], len(states)) for n, states in INDEXES.items()},
+        shadow=yields.unfloored(nominal),
+        breakeven=nominal - real,
+        corporate_spread=corporate,
+        municipal_spread=municipal,
+        credit_convexity=np.concatenate([[0], credit])[:, None],
+        nominal_loadings=real_loadings() + expected,
+        breakeven_loadings=expected,
+        holdings=holdings,
+    )
+
+
+@lru_cache(maxsize=16)
+def _resolve_json(text: str) -> Model:
+    return _resolve(Economy.model_validate_json(text))
+
+
+def resolve(economy: Economy) -> Model:
+    """Cached, because every block of a run asks for the same one."""
+    return _resolve_json(economy.model_dump_json())

@@ -1,0 +1,48 @@
+"""A user's table of health trend by year, as the mean path."""
+
+import datetime
+import re
+from pathlib import Path
+
+import numpy as np
+
+from esg.common.tables import read_table
+from esg.scenarios import OUTLOOK_YEARS
+
+_COLUMNS = {
+    "year": ("calendar year", "fiscal year", "plan year", "years"),
+    "trend": ("rate", "trend rate", "health trend", "medical trend", "health inflation", "increase"),
+}
+# 2030, 2031-2035, 2075+ or "2075 and later"
+_YEARS = re.compile(r"(?:FY ?)?(\d{1,4})(?:\.0+)?(?:\s*(?:[-\u2013]|to)\s*(\d{1,4})|\s*\+|\s+(?:and|&) \w+)?")
+
+
+def read_trend_table(path: Path, start: datetime.date) -> tuple[float, ...]:
+    """Rates for years 1, 2 and so on, with straight lines across years that the table skips.
+
+    A calendar year's rate goes to the projection year that holds its July 1.
+    """
+    table = read_table(path, _COLUMNS, required=_COLUMNS)
+    rates = table.numbers("trend", low=-0.1, high=0.24)
+    matches = [_YEARS.fullmatch(text) for text in table.text("year")]
+    table.flag(
+        np.array([not m for m in matches]), "year", "{} is not a year", "write 2030, 2031-2035 or 2075+"
+    )
+    table.problems.raise_any()
+    spans = np.array([(int(m[1]), int(m[2] or m[1])) for m in matches if m])
+    order = np.argsort(spans[:, 0], kind="stable")
+    overlaps = spans[:, 1] < spans[:, 0]
+    overlaps[order[1:]] |= spans[order[1:], 0] <= spans[order[:-1], 1]
+    table.flag(overlaps, "year", "{} repeats a year or runs backward", "give each year one rate")
+    first = (
+        start.year + (start.month >= 7 and start != start.replace(month=7, day=1))
+        if spans.max() > 1000
+        else 1
+    )
+    if not first - 100 <= spans.min() <= first:
+        table.problems.add(
+            f"the table starts in {spans.min()}, and the first year is {first}", "add that year"
+        )
+    table.problems.raise_any()
+    years = first + np.arange(np.clip(spans.max() - first + 1, 1, OUTLOOK_YEARS))
+    return tuple(np.interp(years, spans[order].ravel(), np.repeat(rates[order], 2)).tolist())
