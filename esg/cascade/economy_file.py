@@ -104,9 +104,8 @@ def _key(key: str) -> str:
 
 def _inline(value: Any) -> str:
     if isinstance(value, dict):
-        return (
-            f"{{ {', '.join(f'{_key(k)} = {_inline(v)}' for k, v in value.items() if v not in ({}, ()))} }}"
-        )
+        pairs = [f"{_key(k)} = {_inline(v)}" for k, v in value.items() if v not in ({}, ())]
+        return f"{{ {', '.join(pairs)} }}"
     if isinstance(value, tuple):
         return f"[{', '.join(map(_inline, value))}]"
     return tomli_w.dumps({"v": value}).removeprefix("v = ").rstrip("\n")

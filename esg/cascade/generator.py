@@ -20,7 +20,7 @@ from esg.common.blocks import BLOCK_SIZE, MOST_SCENARIOS, MOST_YEARS, map_blocks
 from esg.common.errors import Problems, bad_input
 from esg.scenarios import Curve, ScenarioSet, discount_weights, join_blocks
 
-MOST_BYTES_HELD = 8e9
+MOST_GB_HELD = 8
 
 
 def generate(
@@ -31,10 +31,8 @@ def generate(
         economy, scenarios=scenarios, years=years, seed=seed, steps_per_year=steps_per_year, jobs=jobs
     )
     size = 8 * scenarios * years * steps_per_year * (4 * len(TENORS) + 2 * len(economy.classes) + 10)
-    if size > MOST_BYTES_HELD:
-        message = (
-            f"these scenarios would fill {size / 1e9:.0f} GB, over the limit of {MOST_BYTES_HELD / 1e9:.0f}"
-        )
+    if size > MOST_GB_HELD * 1e9:
+        message = f"the scenarios would fill {size / 1e9:.1f} GB, and the limit is {MOST_GB_HELD}"
         raise bad_input(
             message, "take fewer, or use generate_blocks or `alm scenarios generate`, which stream"
         )
