@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from numbers import Integral
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -22,7 +22,7 @@ from esg.common.settings import parse_settings
 MOST_POINTS = 500
 _THIN_TAIL = 30  # scenarios
 
-Mixes = pd.DataFrame | Mapping[Any, Any]
+Mixes: TypeAlias = pd.DataFrame | Mapping[Any, Any]
 
 
 @dataclass(frozen=True, eq=False)

@@ -163,7 +163,7 @@ def _evident_units(values: Floats, names: Sequence[str]) -> Units:
     factors = (np.abs(means - 1) < 0.3) & (values.min(axis=0) > 0) & (sizes < 1.4)
     if factors.any() and sizes.max() < 1.4:
         fix = "subtract 1, so that 8% is 0.08; or set units to say what the numbers are"
-        where = f"column '{names[np.argmax(factors)]}'"
+        where = f"column '{names[int(factors.argmax())]}'"
         raise bad_input(f"the mean is {means[factors][0]:.3g}, which looks like 1 + return", fix, where=where)
     if sizes.max() > 1:
         typical = float(f"{sizes.max():.2g}")
@@ -171,7 +171,7 @@ def _evident_units(values: Floats, names: Sequence[str]) -> Units:
             f"returns are decimals: write {typical / 100:g} for {typical:g}%. If every column is in percent "
             "or dollars, or such returns are meant, set units to percent, dollars or decimal"
         )
-        where = f"column '{names[np.argmax(sizes)]}'"
+        where = f"column '{names[int(sizes.argmax())]}'"
         raise bad_input(f"a typical value is {typical:g}, a return of {typical:,.0%}", fix, where=where)
     return "decimal"
 

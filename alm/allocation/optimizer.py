@@ -1,20 +1,20 @@
 """Efficient mixes for one set of outcomes and limits."""
 
 from functools import cached_property
+from statistics import NormalDist
 
 import numpy as np
 from scipy.optimize import brentq
 
 from alm.allocation.conflicts import conflict, has_room, in_conflict
-from alm.allocation.limits import Limits, LinearLimits
+from alm.allocation.limits import TOLERANCE, Limits, LinearLimits
 from alm.allocation.measures import RiskMeasure, tail_size
 from alm.allocation.outcomes import Outcomes
 from alm.allocation.screening import GAP, LeastCvar, Tail
 from alm.allocation.solvers import highest, tidy
-from alm.allocation.variance import LeastVariance
+from alm.allocation.variance import ANY_MEAN, LeastVariance
 from esg.common.arrays import Floats
 
-_ANY_MEAN = -1.0  # below every score
 _SAME_MEAN = 1e-7  # in scores
 
 
@@ -70,10 +70,10 @@ class Optimizer:
         if self._outcomes.funded_ratio == 0:
             count = self._linear.classes
             today = np.full(count, 1 / count) if self._current is None else self._current
-            return self._checked(LeastVariance(np.eye(count), today, self._linear, self._scores)(_ANY_MEAN))
+            return self._checked(LeastVariance(np.eye(count), today, self._linear, self._scores)(ANY_MEAN))
         if measure == "cvar":
             return self._checked(self._safest_by_cvar)
-        return self._checked(self._least_variance.best_of_equals(self._efficient("sd", _ANY_MEAN, [])))
+        return self._checked(self._least_variance.best_of_equals(self._efficient("sd", ANY_MEAN, [])))
 
     @cached_property
     def _least_variance(self) -> LeastVariance:
@@ -85,7 +85,14 @@ class Optimizer:
 
     @cached_property
     def _safest_by_cvar(self) -> Floats:
-        return self._least_cvar(_ANY_MEAN, self._least_variance(_ANY_MEAN))
+        # Start near the answer for normal returns, whose CVaR is a multiple of sd less the mean. There, a
+        # unit of mean is worth sd / multiple in half-variances; a few rounds settle that.
+        tail, normal = self._outcomes.tail, NormalDist()
+        multiple, span = normal.pdf(normal.inv_cdf(tail)) / tail, np.ptp(self._tail.returns.mean(axis=1))
+        start = np.eye(len(self._scores))[np.argmin(self._covariance.diagonal())]
+        for _ in range(3):
+            start = self._least_variance.rewarding(span * self._tail.losses(start).std() / multiple)
+        return self._least_cvar(ANY_MEAN, start)
 
     def _efficient(self, measure: RiskMeasure, target: float, earlier: list[Floats]) -> Floats:
         if measure == "sd":
@@ -93,19 +100,22 @@ class Optimizer:
                 return self._least_variance(target)
             return self._least_variance.capped(target, self._tail, self._cap)
         # Between the corners of a frontier its weights move in nearly straight lines.
-        start = 2 * earlier[-1] - earlier[-2] if len(earlier) > 1 else self._least_variance(target)
-        return self._least_cvar(target, start)
+        if len(earlier) > 1:
+            ahead = 2 * earlier[-1] - earlier[-2]
+            if ahead.min() > -TOLERANCE and not self._linear.breaches(ahead):
+                return self._least_cvar(target, ahead)
+        return self._least_cvar(target, self._least_variance(target))
 
     def _top(self, measure: RiskMeasure) -> Floats:
         """The highest mean that the limits allow and, if several mixes have it, the one of least risk."""
-        target = self._scores @ self._richest
+        target = float(self._scores @ self._richest)
         if measure == "sd" and self._cap == np.inf:
             return self._least_variance(target)
         top = self._least_cvar(target, self._richest)
         if self._tail.cvar(top) <= self._cap:
             return top if measure == "cvar" else self._efficient("sd", target, [])
         safest = self._safest_by_cvar
-        mixes = {self._scores @ safest: safest, target: top}
+        mixes = {float(self._scores @ safest): safest, target: top}
 
         def excess(mean: float) -> float:
             if mean not in mixes:
@@ -115,7 +125,7 @@ class Optimizer:
             return self._tail.cvar(mixes[mean]) - self._cap
 
         # The least CVaR rises with the mean, so it crosses the cap once.
-        return mixes[brentq(excess, self._scores @ safest, target, xtol=1e-11)]
+        return mixes[brentq(excess, float(self._scores @ safest), target, xtol=1e-11)]
 
     def _checked(self, weights: Floats) -> Floats:
         weights = tidy(weights)
@@ -130,7 +140,7 @@ class Optimizer:
         best = highest(self._scores, self._limits.linear(outcomes.classes, self._current))
         if best is None:
             raise conflict(labels)
-        reach = outcomes.amount(outcomes.class_means @ best)
+        reach = outcomes.amount(float(outcomes.class_means @ best))
         raise conflict(labels, f"lower min_return: the highest mean within the other limits is {reach}")
 
     def _require_room_under_cap(self) -> None:
@@ -139,7 +149,7 @@ class Optimizer:
             return
 
         def has_room_under_cap(linear: LinearLimits) -> bool:
-            least = LeastCvar(self._tail, linear, self._scores)(_ANY_MEAN, safest)
+            least = LeastCvar(self._tail, linear, self._scores)(ANY_MEAN, safest)
             return not limits.over_cvar_cap(least, outcomes)
 
         labels = [*in_conflict(self._linear, has_room_under_cap), limits.cvar_label(outcomes)]

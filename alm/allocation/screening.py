@@ -20,6 +20,7 @@ from esg.common.arrays import Floats, Ints
 
 GAP = 1e-10  # between true and screened CVaR, in standard deviations of the most volatile class
 _MOST_PARAMETERS = 20_000  # beyond this, cvxpy compiles a parameterized problem slower than a fresh one
+_HALVINGS = 8
 _TIE_BREAK = 1e-6  # a reward for mean, just above the solver's tolerance: of equal risks, take the better
 
 
@@ -54,10 +55,15 @@ class Tail:
         outer = outer[np.argpartition(losses[outer], width - 1)]
         is_deep = np.zeros(len(losses))
         is_deep[outer[width:]] = 1
-        return Screen(outer[:width], self.size - deep, self.returns @ is_deep, self.liability @ is_deep)
+        return Screen(
+            outer[:width], self.size - deep, self.returns @ is_deep, float(self.liability @ is_deep)
+        )
 
     def search(self, solve: Callable[[Screen], Floats], start: Floats, enough: float = -np.inf) -> Floats:
-        """Solve screened problems until one is exact, or its mix has a true CVaR within `enough`."""
+        """Solve screened problems until one is exact, or its mix has a true CVaR within `enough`.
+
+        Any `start` gives the same answer; a nearby one that meets the limits gives it soonest.
+        """
         classes, scenarios = self.returns.shape
         narrowest = int(np.sqrt(scenarios * max(classes, 8) / 2)) + classes
         center = self.losses(start)
@@ -71,8 +77,18 @@ class Tail:
             true = mean_of_largest(losses, self.size)
             if width == scenarios or true <= max(screened, enough) + GAP * max(1, 1e-3 * abs(true)):
                 break
-            center = (center + losses) / 2
+            center = self._toward(center, losses)
         return weights
+
+    def _toward(self, center: Floats, losses: Floats) -> Floats:
+        """A narrow band can send the mix far astray, so follow it only as far as lowers the true CVaR."""
+        best, least = losses, mean_of_largest(losses, self.size)
+        for _ in range(_HALVINGS):
+            nearer = (center + best) / 2
+            if (risk := mean_of_largest(nearer, self.size)) >= least:
+                break
+            best, least = nearer, risk
+        return best
 
     def at_most(self, cap: float, screen: Screen, weights: cp.Expression) -> list[cp.Constraint]:
         """Screened CVaR <= cap, in the form of Rockafellar and Uryasev (2000)."""

@@ -8,6 +8,8 @@ from alm.allocation.screening import Screen, Tail
 from alm.allocation.solvers import solve_linear, solve_quadratic, within
 from esg.common.arrays import Floats
 
+ANY_MEAN = -1.0  # a target below every score
+
 
 class LeastVariance:
     """Minimizes w'Vw - 2 c'w subject to the limits and scores @ w >= target.
@@ -26,14 +28,22 @@ class LeastVariance:
         )
         self._covariance, self._limits, self._scores = covariance, limits, limits.padded(scores)
         self._z, self._target = cp.Variable(len(limits.budget)), cp.Parameter()
-        variance = cp.quad_form(self._z, cp.psd_wrap(self._hessian)) - 2 * self._pull @ self._z
+        self._size, self._reward = size, cp.Parameter()
+        pull = self._pull @ self._z + self._reward * (self._scores @ self._z)
+        variance = cp.quad_form(self._z, cp.psd_wrap(self._hessian)) - 2 * pull
         constraints = [*within(limits, self._z), self._scores @ self._z >= self._target]
         self._problem = cp.Problem(cp.Minimize(variance), constraints)
 
     def __call__(self, target: float) -> Floats:
-        self._target.value = target
+        self._target.value, self._reward.value = target, 0.0
         solve_quadratic(self._problem)
         return self._polished(self._z.value, target)[: self._limits.classes]
+
+    def rewarding(self, reward: float) -> Floats:
+        """The mix that minimizes variance / 2 - reward x score, with no target."""
+        self._target.value, self._reward.value = ANY_MEAN, reward / self._size
+        solve_quadratic(self._problem)
+        return self._z.value[: self._limits.classes]
 
     def capped(self, target: float, tail: Tail, cap: float) -> Floats:
         """The same, with CVaR at most `cap`."""
