@@ -122,3 +122,10 @@ class Column:
         else:
             code = f"0{places}" if self.unit == "year" else f"#,##0{places}"
         return f"+{code};-{code};{code}" if self.signed else code
+
+    def excel_length(self, value: Any) -> int:
+        """About how many characters the cell takes: a number in too narrow a column shows as ####."""
+        if not is_number(value) or value in self.names:
+            return len(self.show(value))
+        shown = value * 100 if self.unit in ("percent", "chance", "points") else value
+        return len(f"{shown:,.{self.decimals or 0}f}") + 2

@@ -43,7 +43,7 @@ class Exhibit:
     highlight: Sequence[int] = ()  # rows in bold on a tint: today's mix, a total
     takeaways: Sequence[str] = ()  # a few short sentences, beside the chart or under the table
     caption: str = ""  # small print: basis and source
-    alt: str = ""  # the chart in words, for screen readers; by default its title, axes and headline
+    alt: str = ""  # the chart in words, for screen readers; by default its title and headline
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "table", self.table.reset_index(drop=True))
@@ -76,6 +76,10 @@ class Exhibit:
             if len(units & {"money", "dollars"}) and len(units & {"percent", "chance", "points"}):
                 return "one axis cannot hold both dollars and percentages"
         return None
+
+    @property
+    def description(self) -> str:
+        return self.alt or f"Chart: {self.title}. {self.headline}".strip()
 
     def column(self, name: str) -> Column:
         column = self.columns.get(name, Column())

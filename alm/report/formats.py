@@ -1,7 +1,7 @@
 """Numbers as trustees read them: $1.2B, 60%, 12,500. Imports nothing heavy, so the terminal can use it.
 
 Halves round away from zero, as in Excel, so that a page and its workbook agree. A value that rounds to
-zero has no sign. Minus is the ASCII hyphen, which any console prints; the PDF and charts set a true minus.
+zero has no sign. Minus is the ASCII hyphen, which any console prints; tables and charts set a true minus.
 """
 
 import math

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from alm.report.exhibit import Exhibit
+from alm.report.formats import long_date
 from esg.common.branding import Branding
 
 
@@ -63,6 +64,10 @@ class Report:
         for name, uses in Counter(exhibit.name for exhibit in self.exhibits).items():
             if uses > 1:
                 raise ValueError(f"{uses} exhibits are named {name!r}")
+
+    @property
+    def date_text(self) -> str:
+        return long_date(self.date) if isinstance(self.date, datetime.date) else self.date or ""
 
     @property
     def exhibits(self) -> list[Exhibit]:

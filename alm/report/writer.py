@@ -2,11 +2,32 @@
 
 from pathlib import Path
 
+from alm.report.charts import render
+from alm.report.exhibit import Exhibit
 from alm.report.pages import Report
+from alm.report.pdf.document import build_pdf
+from alm.report.workbook.book import build_workbook
 from esg.common.output import write_csv
 
 
 def write_report(report: Report, folder: Path) -> None:
     """Write report.pdf, results.xlsx, tables/*.csv and charts/*. Call it inside `output_folder`."""
+    charts, drawn = folder / "charts", set()
+
+    def draw(exhibit: Exhibit, size: tuple[float, float]) -> str:
+        """Each chart is laid out once, at the size that its page gives it."""
+        figure = render.draw(exhibit, report.branding, size)
+        svg = render.as_svg(figure)
+        charts.mkdir(exist_ok=True)
+        (charts / f"{exhibit.name}.svg").write_text(svg, encoding="utf-8")
+        (charts / f"{exhibit.name}.png").write_bytes(render.as_png(figure))
+        drawn.add(exhibit.name)
+        return svg
+
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "report.pdf").write_bytes(build_pdf(report, draw))
+    (folder / "results.xlsx").write_bytes(build_workbook(report))
     for exhibit in report.exhibits:
         write_csv(exhibit.table, folder / "tables" / f"{exhibit.name}.csv")
+        if exhibit.chart and exhibit.name not in drawn:
+            draw(exhibit, render.FULL_SIZE)

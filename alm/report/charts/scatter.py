@@ -1,0 +1,65 @@
+"""Labeled points and the curves through them: frontiers, and risk against reward."""
+
+import numpy as np
+
+from alm.report.charts import frame
+from alm.report.charts.canvas import Canvas
+from alm.report.charts.scales import linear_scale
+from alm.report.charts.series import point_names, point_series, value_style, x_title
+from alm.report.charts.specs import Scatter
+from alm.report.exhibit import Exhibit
+from alm.report.palette import INK, RULE
+from esg.common.arrays import Floats
+
+CROWD = 60  # beyond this many points, markers shrink, and a curve has none
+
+
+def draw(canvas: Canvas, exhibit: Exhibit, chart: Scatter) -> None:
+    series, style = point_series(exhibit, chart, canvas.palette), value_style(exhibit, chart)
+    rows, x, y = exhibit.rows(chart.rows), exhibit.numbers(chart.x), exhibit.numbers(chart.y)
+    x_ends, y_ends = _ends(exhibit, x, chart.x_error, chart), _ends(exhibit, y, chart.y_error, chart)
+    across = linear_scale(
+        exhibit.column(chart.x), [x[rows], x_ends, frame.x_references(chart)], pad=0.04, ticks=9
+    )
+    up = frame.value_scale(canvas, chart, style, [y[rows], y_ends], pad=0.05)
+    keys = [frame.Key(s.label, s.color, s.marker, s.joined, s.dashed) for s in series if chart.by and s.known]
+    frame.head(canvas, chart.title, style.label, keys)
+    frame.open_plot(canvas, across, up, x_title(exhibit, chart, chart.x), grid=True)
+    for name, bar_x, bar_y in (
+        (chart.x_error, x_ends, [y[rows]] * 2),
+        (chart.y_error, [x[rows]] * 2, y_ends),
+    ):
+        if name:
+            bars = np.stack([canvas.across(bar_x).T, canvas.up(bar_y).T], axis=-1)
+            canvas.rules(bars[np.isfinite(bars).all(axis=(1, 2))], RULE, 1.1)
+    for one in series:
+        if one.joined:
+            canvas.line(one.x, one.y, one.color, dashed=one.dashed)
+        if len(one.x) <= CROWD or not one.joined:
+            canvas.dots(one.x, one.y, one.color, one.marker, 6.5 if len(one.x) <= CROWD else 3.5)
+    _label_points(canvas, exhibit, chart, [row for row in rows if np.isfinite(x[row] + y[row])])
+
+
+def _ends(exhibit: Exhibit, values: Floats, error: str | None, chart: Scatter) -> Floats:
+    """[end, row] of the error bars."""
+    reach = exhibit.numbers(error) * chart.error_scale if error else 0.0
+    return np.array([values - reach, values + reach])[:, exhibit.rows(chart.rows)]
+
+
+def _label_points(canvas: Canvas, exhibit: Exhibit, chart: Scatter, rows: list[int]) -> None:
+    x, y = exhibit.numbers(chart.x), exhibit.numbers(chart.y)
+    across, up = canvas.across(x), canvas.up(y)
+    names = point_names(exhibit, chart)
+    marks = [row for row in exhibit.rows([mark.row for mark in chart.marks]) if row in rows]
+    colors = {row: canvas.palette.accent if row == marks[0] else INK for row in marks}
+    for row, color in colors.items():
+        if row == marks[0]:
+            canvas.dots(x[[row]], y[[row]], color, "D", 10.5, zorder=6)
+        else:
+            canvas.dots(x[[row]], y[[row]], color, "o", 14, mfc="none", mec=color, mew=1.4, zorder=5)
+    for row, color in colors.items():
+        canvas.callout(across[row], up[row], names[row], color, bold=True, far=True)
+    frame.draw_references(canvas, chart.references)
+    for row in dict.fromkeys([*rows[:1], *rows[-1:], *rows[: CROWD * 2]]):
+        if names[row] and row not in marks:
+            canvas.callout(across[row], up[row], names[row], INK)

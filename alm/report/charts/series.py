@@ -1,0 +1,174 @@
+"""A chart's data as named, colored series. The drawn chart and the Excel chart both start from these."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from alm.report.charts.specs import Bars, Chart, Fan, Lines, Scatter, Tornado, Waterfall, Weights
+from alm.report.columns import Column, is_missing
+from alm.report.exhibit import Exhibit
+from alm.report.palette import INK, Palette, tint
+from esg.common.arrays import Floats
+
+MARKERS = "os^Dv"
+
+
+@dataclass(frozen=True)
+class Series:
+    label: str
+    x: Floats
+    y: Floats
+    color: str
+    rows: tuple[int, ...] = ()
+    dashed: bool = False
+    strong: bool = False
+    joined: bool = True
+    marker: str = ""
+
+    @property
+    def known(self) -> list[int]:
+        return np.flatnonzero(np.isfinite(self.x + self.y)).tolist()
+
+
+def value_style(exhibit: Exhibit, chart: Chart) -> Column:
+    """The value axis: its title, and one format for every value on it."""
+    names = chart.value_columns()
+    cells = [cell for name in names for cell in exhibit.cells(name, chart.rows)]
+    style = exhibit.column(names[0]) if names else Column(unit="percent")
+    if style.unit is None and cells:
+        style = replace(style, unit=cells[0][1].unit)
+    label = chart.y_label if chart.y_label is not None else style.label if len(names) == 1 else ""
+    return replace(style.fitted(value for value, _ in cells), label=label, names={})
+
+
+def x_title(exhibit: Exhibit, chart: Chart, name: str) -> str:
+    return exhibit.column(name).label if chart.x_label is None else chart.x_label
+
+
+def _groups(exhibit: Exhibit, chart: Lines | Scatter) -> list[tuple[Any, str, str, list[int]]]:
+    """Each series' key, label, column and rows."""
+    rows = exhibit.rows(chart.rows)
+    names = chart.value_columns()
+    if chart.by is None:
+        return [(name, exhibit.column(name).label, name, rows) for name in names]
+    groups: dict[Any, tuple[str, list[int]]] = {}
+    for row, (key, style) in zip(rows, exhibit.cells(chart.by, rows), strict=True):
+        groups.setdefault(key if key == key else None, (style.show(key), []))[1].append(row)
+    return [
+        (key, f"{label}: {exhibit.column(name).label}" if len(names) > 1 else label, name, members)
+        for key, (label, members) in groups.items()
+        for name in names
+    ]
+
+
+def line_series(exhibit: Exhibit, chart: Lines, palette: Palette) -> list[Series]:
+    groups = _groups(exhibit, chart)
+    colors = iter(palette.strokes(sum(key != chart.emphasis for key, *_ in groups)))
+    series = []
+    for key, label, name, rows in groups:
+        strong = bool(key == chart.emphasis)
+        x, y = exhibit.numbers(chart.x, rows), exhibit.numbers(name, rows)
+        order = np.argsort(x, kind="stable")
+        color = palette.accent if strong else next(colors)
+        series.append(Series(label, x[order], y[order], color, dashed=key in chart.dashed, strong=strong))
+    return series
+
+
+def fan_series(exhibit: Exhibit, chart: Fan, palette: Palette) -> list[Series]:
+    """The percentiles, lowest first, and then the overlaid lines."""
+    x, middle = exhibit.numbers(chart.x, chart.rows), len(chart.percentiles) // 2
+    order = np.argsort(x, kind="stable")
+    colors = [palette.main] * len(chart.percentiles) + [
+        palette.accent,
+        INK,
+        *palette.fills(len(chart.lines))[2:],
+    ]
+    return [
+        Series(
+            exhibit.column(name).label,
+            x[order],
+            exhibit.numbers(name, chart.rows)[order],
+            colors[index],
+            dashed=index >= len(chart.percentiles),
+            strong=index == middle,
+        )
+        for index, name in enumerate(chart.value_columns())
+    ]
+
+
+def band_colors(palette: Palette) -> tuple[str, str]:
+    """The outer and inner range of a fan or a floating bar."""
+    return tint(palette.soft, 0.68), tint(palette.soft, 0.32)
+
+
+def point_series(exhibit: Exhibit, chart: Scatter, palette: Palette) -> list[Series]:
+    groups = _groups(exhibit, chart)
+    return [
+        Series(
+            label,
+            exhibit.numbers(chart.x, rows),
+            exhibit.numbers(name, rows),
+            color,
+            tuple(rows),
+            dashed=key in chart.dashed,
+            joined=chart.connect if isinstance(chart.connect, bool) else key in chart.connect,
+            marker=MARKERS[index % len(MARKERS)],
+        )
+        for index, ((key, label, name, rows), color) in enumerate(
+            zip(groups, palette.fills(len(groups)), strict=True)
+        )
+    ]
+
+
+def bar_series(exhibit: Exhibit, chart: Bars | Weights, palette: Palette) -> list[Series]:
+    """A class keeps its color whether or not the others are held."""
+    names, rows = chart.value_columns(), exhibit.rows(chart.rows)
+    places = np.arange(len(rows), dtype=float)
+    series = [
+        Series(exhibit.column(name).label, places, exhibit.numbers(name, rows), color)
+        for name, color in zip(names, palette.fills(len(names)), strict=True)
+    ]
+    held = [one for one in series if np.any(np.abs(one.y) > 1e-6)]
+    return held if isinstance(chart, Weights) and held else series
+
+
+def stack_starts(series: list[Series]) -> Floats:
+    """[series, row]: where each segment begins. Gains stack up from zero and losses down."""
+    values = np.nan_to_num(np.array([one.y for one in series]))
+    gains, losses = values.clip(min=0), values.clip(max=0)
+    return np.where(values < 0, losses.cumsum(axis=0) - losses, gains.cumsum(axis=0) - gains)
+
+
+def tornado_rows(exhibit: Exhibit, chart: Tornado) -> list[int]:
+    rows = exhibit.rows(chart.rows)
+    ends = [np.nan_to_num(exhibit.numbers(name, rows) - chart.base) for name in (chart.low, chart.high)]
+    swing = np.ptp([*ends, np.zeros(len(rows))], axis=0)
+    return [rows[index] for index in np.argsort(-swing, kind="stable")]
+
+
+def waterfall_steps(exhibit: Exhibit, chart: Waterfall, palette: Palette) -> tuple[Floats, Floats, list[str]]:
+    """Where each bar starts and ends, and its color."""
+    rows, totals = exhibit.rows(chart.rows), exhibit.rows(chart.totals)
+    starts, ends, colors, level = [], [], [], 0.0
+    for row, value in zip(rows, exhibit.numbers(chart.value, rows), strict=True):
+        starts.append(0.0 if row in totals else level)
+        ends.append(starts[-1] + value)
+        colors.append(palette.main if row in totals else palette.accent if value < 0 else palette.fills(2)[1])
+        level = level if np.isnan(value) else ends[-1]
+    return np.array(starts), np.array(ends), colors
+
+
+def point_names(exhibit: Exhibit, chart: Scatter) -> list[str]:
+    """Each row's label, with its marks: "Today: 60%"."""
+    names = [""] * len(exhibit.table)
+    if chart.label:
+        names = [
+            "" if is_missing(value) else style.show(value) for value, style in exhibit.cells(chart.label)
+        ]
+    for mark in reversed(chart.marks):
+        name = names[mark.row]
+        names[mark.row] = f"{mark.label}: {name}" if name not in mark.label else mark.label
+        if mark.label in name:
+            names[mark.row] = name
+    return names

@@ -1,0 +1,52 @@
+"""Stacked weights: what each mix along a frontier holds."""
+
+from dataclasses import replace
+
+from alm.report import lettering
+from alm.report.charts.canvas import Canvas
+from alm.report.charts.categories import Categories
+from alm.report.charts.placing import fit_stack
+from alm.report.charts.series import bar_series, stack_starts
+from alm.report.charts.specs import Weights
+from alm.report.exhibit import Exhibit
+from alm.report.palette import text_on
+
+TOLD_BY_COLOR = 8  # with more classes than this, each also gets a letter
+
+
+def draw(canvas: Canvas, exhibit: Exhibit, chart: Weights) -> None:
+    series = bar_series(exhibit, chart, canvas.palette)
+    starts = stack_starts(series)
+    letters = [_letter(index) if len(series) > TOLD_BY_COLOR else "" for index in range(len(series))]
+    labels, tall = [one.label for one in series], canvas.tall - 24
+    names, size = fit_stack(labels, max(canvas.wide * 0.2, 75), tall - 2 * len(series))
+    if size < 8:
+        names, size = fit_stack(labels, canvas.wide * 0.42, tall)
+    key_left = canvas.right - max(lettering.width(name, size) for name in names) - 19
+    canvas.right = key_left - 10
+    axis = Categories(canvas, exhibit, chart, exhibit.rows(chart.rows))
+    axis.open([[0], *((start + one.y).round(4) for start, one in zip(starts, series, strict=True))], pad=0)
+    axis.thickness = min(0.88, axis.thickness * 1.5)
+    style = replace(axis.style, decimals=0) if axis.style.unit == "percent" else axis.style
+    for one, start, letter in zip(series, starts, letters, strict=True):
+        axis.bars(start, start + one.y, [one.color] * len(start), edge=0.4)
+        for place, begin, value in zip(axis.places, start, one.y, strict=True):
+            texts = [f"{letter} {style.show(value)}", letter] if letter else [style.show(value)]
+            axis.inner_label(place, begin, begin + value, texts, text_on(one.color))
+    axis.references()
+
+    # The key runs in the order of the stack, so that it can be followed without color.
+    heights = [lettering.height(name, size) for name in names]
+    top = min(canvas.box[3] - 18, canvas.top) if sum(heights) < canvas.tall else canvas.box[3] - 18
+    gap, half = min(7, (top - canvas.box[1] - sum(heights)) / len(names)), size * 0.58
+    for index in range(len(series)) if axis.lying else reversed(range(len(series))):
+        y, color = top - heights[index] / 2, series[index].color
+        canvas.swatches([(key_left, y - half, key_left + 13, y + half)], [color])
+        if letters[index]:
+            canvas.text(key_left + 6.5, y, letters[index], min(size, 8), text_on(color))
+        canvas.text(key_left + 18, y, names[index], size, align="left")
+        top -= heights[index] + gap
+
+
+def _letter(index: int) -> str:
+    return chr(ord("A") + index % 26) * (index // 26 + 1)

@@ -1,0 +1,109 @@
+"""The whole PDF. Users' text reaches Typst only as JSON, so none of it can be read as markup or code."""
+
+import base64
+import dataclasses
+import io
+import json
+from importlib.metadata import version
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import typst
+from PIL import Image
+
+from alm.report import lettering, palette
+from alm.report.exhibit import Exhibit
+from alm.report.pages import Page, Report
+from alm.report.pdf.layout import TALL, WIDE, Data, DrawChart, halfway, largest_size, lay_out
+from alm.report.pdf.tables import unbroken
+from esg.common.branding import Branding
+from esg.common.errors import bad_input
+
+_TEMPLATE = Path(__file__).with_name("report.typ")
+_FEWEST_FOR_CONTENTS = 3
+
+
+def build_pdf(report: Report, draw: DrawChart) -> bytes:
+    logo = _logo(report.branding)
+    pages = [page for page in report.pages if not (isinstance(page, Exhibit) and page.layout == "data")]
+    colors = palette.Palette.of(report.branding)
+    title = report.title.strip() or "Report"  # PDF/UA requires one
+    size = largest_size(title, WIDE - 60, (36, 32, 28, 24), 3)
+    data = {
+        "title": title,
+        "cover_title": unbroken(title, WIDE - 60, size, True),
+        "title_size": size,
+        "subtitle": report.subtitle,
+        "date": report.date_text,
+        "notice": report.notice,
+        "firm": report.branding.firm,
+        "footer": " \u00b7 ".join(filter(None, (report.branding.firm, title, report.notice))),
+        "tool": f"opeb-alm {version('opeb-alm')}",
+        "logo": logo,
+        "fonts": lettering.FAMILIES,
+        "colors": {
+            **dataclasses.asdict(colors),
+            "wash": palette.tint(colors.soft, 0.9),
+            "marked": palette.tint(colors.accent, 0.89),
+            **{name: getattr(palette, name.upper()) for name in ("ink", "muted", "rule", "grid")},
+        },
+        "contents": _contents(pages) if len(pages) >= _FEWEST_FOR_CONTENTS else None,
+        "pages": [lay_out(page, draw) for page in pages],
+    }
+    return _compile(json.dumps(_plain(data), ensure_ascii=False))
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, str):
+        return lettering.clean(value)
+    if dataclasses.is_dataclass(value):
+        value = vars(value)
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    return [_plain(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+def _contents(pages: list[Page]) -> Data:
+    """The page that starts the second column, if the contents need two and fit on one sheet."""
+    groups = [(bool(section), len(list(run))) for section, run in groupby(page.section for page in pages)]
+    heights = [33 * headed + count * (19 if headed else 33) for headed, count in groups]
+    group = halfway(heights, TALL - 90) if sum(heights) > TALL / 2 else None
+    return {"split": None if group is None else sum(count for _, count in groups[:group])}
+
+
+def _logo(branding: Branding) -> str | None:
+    """The logo as SVG text, which JSON can carry."""
+    if (logo := branding.read_logo()) is None:
+        return None
+    data, kind = logo
+    if kind == "png":
+        wide, tall = Image.open(io.BytesIO(data)).size
+        size, link = (
+            f'width="{wide}" height="{tall}"',
+            f"data:image/png;base64,{base64.b64encode(data).decode()}",
+        )
+        return f'<svg xmlns="http://www.w3.org/2000/svg" {size}><image {size} href="{link}"/></svg>'
+    try:
+        svg = data.decode("utf-8-sig")
+        trial = b'#image(bytes(sys.inputs.svg), format: "svg")'
+        typst.compile(trial, root=_TEMPLATE.parent, sys_inputs={"svg": svg}, ignore_system_fonts=True)
+    except (UnicodeDecodeError, typst.TypstError):
+        raise bad_input("this SVG logo cannot be drawn", "save it as PNG", file=branding.logo) from None
+    return svg
+
+
+def _compile(data: str) -> bytes:
+    covered = lettering.is_covered(data)
+    folders = list(dict.fromkeys(files.parent for pair in lettering.FONT_FILES.values() for files in pair))
+    fonts = typst.Fonts(include_system_fonts=not covered, include_embedded_fonts=False, font_paths=folders)
+    compiler = typst.Compiler(_TEMPLATE, font_paths=fonts, sys_inputs={"report": data})
+    try:
+        pdf = compiler.compile(format="pdf", pdf_standards=["ua-1"])
+    except typst.TypstError:
+        if covered:
+            raise
+        # PDF/UA forbids a character that no font holds. The file is still tagged, but makes no such claim.
+        pdf = compiler.compile(format="pdf")
+    assert isinstance(pdf, bytes)
+    return pdf

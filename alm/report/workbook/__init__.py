@@ -1,0 +1,1 @@
+"""The workbook: an index, a sheet for each exhibit, and native Excel charts."""

@@ -1,0 +1,60 @@
+"""A chart's specification as a native Excel chart, beside its table."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from alm.report.charts import specs
+from alm.report.charts.heatmap import shade_limits
+from alm.report.exhibit import Exhibit
+from alm.report.lettering import clean
+from alm.report.palette import GRID, WHITE, tint
+from alm.report.workbook import bars, curves
+from alm.report.workbook.source import ChartData, font
+
+_MOST_POINTS = 5000
+_KINDS: dict[type, Callable[[ChartData, Exhibit, Any], curves.Built]] = {
+    specs.Bars: bars.bars,
+    specs.Fan: curves.fan,
+    specs.FloatingBars: bars.floating,
+    specs.Lines: curves.lines,
+    specs.Scatter: curves.scatter,
+    specs.Tornado: bars.tornado,
+    specs.Waterfall: bars.waterfall,
+    specs.Weights: bars.bars,
+}
+
+
+def add_chart(
+    data: ChartData, sheet: Any, exhibit: Exhibit, chart: specs.Chart, top: int, place: int
+) -> None:
+    """`top` is the table's first row of data. A second panel goes under the first."""
+    if not 0 < len(exhibit.rows(chart.rows)) <= _MOST_POINTS:
+        return
+    if isinstance(chart, specs.Heatmap):
+        _shade_cells(data, sheet, exhibit, chart, top)
+        return
+    title = data.start(f"{exhibit.title}: {chart.title}" if chart.title else exhibit.title)
+    native, hidden = _KINDS[type(chart)](data, exhibit, chart)
+    listed = len(native.series) + (len(native.combined.series) if native.combined else 0) - len(hidden)
+    legend = {"position": "right" if listed > 6 else "bottom", "font": font(), "delete_series": hidden}
+    native.set_legend(legend if listed else {"none": True})
+    native.set_title(title)
+    native.set_chartarea({"border": {"color": GRID}})
+    native.set_size({"width": 820, "height": 460})
+    where = {"y_offset": 8 + place * 480, "object_position": 2, "description": clean(exhibit.description)}
+    sheet.insert_chart(top, len(exhibit.table.columns) + 1, native, where)
+
+
+def _shade_cells(data: ChartData, sheet: Any, exhibit: Exhibit, chart: specs.Heatmap, top: int) -> None:
+    """Excel has no heatmap but its table."""
+    limits = shade_limits(np.array([exhibit.numbers(name, chart.rows) for name in chart.values]), chart)
+    colors = tint(data.palette.accent, 0.45), WHITE, tint(data.palette.soft, 0.25)
+    scale: dict[str, Any] = {"type": "3_color_scale"}
+    for end, value, color in zip(("min", "mid", "max"), limits, colors, strict=True):
+        shade = WHITE if value == limits[1] else color
+        scale |= {f"{end}_type": "num", f"{end}_value": value, f"{end}_color": shade}
+    for name in chart.values:
+        column = list(exhibit.table).index(name)
+        sheet.conditional_format(top, column, top + len(exhibit.table) - 1, column, dict(scale))
