@@ -99,7 +99,7 @@ class Exhibit:
         """A column's values, each with the format that applies to it."""
         column, every, rows = self.column(name), self.table[name].tolist(), self.rows(rows)
         if self.row_units is None or column.unit is not None:
-            fitted = column.fitted(every[row] for row in rows)
+            fitted = column.fitted(self._compared(name, rows) if column.unit == "money" else (every[row] for row in rows))
             return [(every[row], fitted) for row in rows]
         free = [other for other in self.table if self.column(other).unit is None]
         across = self.table[free].to_numpy(dtype=object)
@@ -109,6 +109,14 @@ class Exhibit:
             style = unit if isinstance(unit, Column) else replace(column, unit=unit)
             cells.append((every[row], style.fitted(across[row]) if is_number(every[row]) else column))
         return cells
+
+    def _compared(self, name: str, rows: list[int]) -> Floats:
+        """The page's amounts, if they are of like size, so that its columns share a format; else this column's."""
+        peers = [other for other in self.shown_columns() if self.column(other).unit == "money"]
+        amounts = {n: pd.to_numeric(self.table[n].iloc[rows], errors="coerce").abs() for n in {name, *peers}}
+        typical = [column[column > 0].median() for column in amounts.values() if (column > 0).any()]
+        alike = typical and max(typical) < 10 * min(typical)
+        return (pd.concat(amounts.values()) if alike else amounts[name]).to_numpy(dtype=float, na_value=np.nan)
 
     def texts(self, name: str, rows: Sequence[int] | None = None) -> list[str]:
         return [style.show(value) for value, style in self.cells(name, rows)]

@@ -29,14 +29,17 @@ def clean(text: str) -> str:
 
 @cache
 def _fonts(bold: bool) -> list[FT2Font]:
-    return [FT2Font(str(path)) for path in FONT_FILES[bold]]
+    fonts = [FT2Font(str(path)) for path in FONT_FILES[bold]]
+    for font in fonts:
+        font.set_size(100, 72)
+    return fonts
 
 
 @cache
 def _advance(character: str, bold: bool) -> float | None:
     for font in _fonts(bold):
         if font.get_char_index(ord(character)):
-            return font.load_char(ord(character), LoadFlags.NO_SCALE).linearHoriAdvance / font.units_per_EM
+            return font.load_char(ord(character), LoadFlags.NO_HINTING).linearHoriAdvance / 65536 / 100
     return None
 
 

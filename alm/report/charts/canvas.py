@@ -41,6 +41,7 @@ class Canvas:
         self.figure, self.box, self.palette, self.shared = figure, box, palette, shared
         self.left, self.bottom, self.right, self.top = box  # the plot: what labels have left so far
         self.room = Room()
+        self._halos: list[Box] = []
         self.in_points = Affine2D().scale(1 / 72) + figure.dpi_scale_trans
 
     @property
@@ -59,6 +60,10 @@ class Canvas:
         self.axes = self.figure.add_axes(place, xscale="log" if x.log else None)
         self.axes.set(xlim=(x.low, x.high), ylim=(y.low, y.high))
         self.axes.set_axis_off()
+
+    def close(self) -> None:
+        """Fade the lines that pass behind labels."""
+        self.swatches(self._halos, [WHITE], alpha=0.8)
 
     def across(self, x: ArrayLike) -> Floats:
         return self.left + self.x.share(x) * self.wide
@@ -83,7 +88,7 @@ class Canvas:
         box = text_box(x, y, text, size, align, bold)
         self.room.take(box)
         if halo:
-            self.swatches([box], [WHITE], alpha=0.75)
+            self._halos.append(box)
         font: dict[str, Any] = {"size": size, "weight": 700 if bold else 400, "family": lettering.FAMILIES}
         for row, line in enumerate(text.split("\n")):
             baseline = box[3] - size * (0.94 + row * lettering.LEADING)

@@ -166,7 +166,7 @@ class Categories:
         for index, k in enumerate(known):
             wanted = everywhere or (round(places[k]) in self.marks and clear[index])
             if wanted and canvas.room.free(boxes[[index]], within)[0]:
-                canvas.text(centers[index, 0], centers[index, 1], texts[k], size)
+                canvas.text(centers[index, 0], centers[index, 1], texts[k], size, halo=True)
 
     def inner_label(self, place: float, start: float, end: float, texts: Sequence[str], color: str) -> None:
         """The first of `texts` that fits inside a bar."""

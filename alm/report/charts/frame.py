@@ -178,11 +178,12 @@ class SideLabels:
         self.names, self.size = fit_stack(names, max(canvas.wide * 0.2, 80), tall)
         if self.size < 9:
             self.names, self.size = fit_stack(names, canvas.wide * 0.42, tall)
-        self.value_width = max((lettering.width(text, self.size, True) for text in self.values), default=0)
+        value_width = max((lettering.width(text, self.size, True) for text in self.values), default=0)
         widths = [
             lettering.width(n, self.size, s.strong) for n, s in zip(self.names, self.series, strict=True)
         ]
-        canvas.right -= max(widths, default=0) + self.value_width + 26
+        self.wide = max(widths, default=0) + 8 + value_width
+        canvas.right -= self.wide + 19
 
     def draw(self) -> None:
         canvas, size = self.canvas, self.size
@@ -206,6 +207,6 @@ class SideLabels:
         for (one, name, value, end), y in zip(aside, levels, strict=True):
             color = readable(one.color)
             pointers.append([(end[0] + 3, end[1]), (canvas.right + 5, end[1]), (x - 5, y), (x - 2, y)])
-            canvas.text(x + self.value_width, y, value, size, color, align="right", bold=True)
-            canvas.text(x + self.value_width + 6, y, name, size, color, align="left", bold=one.strong)
+            canvas.text(x + self.wide, y, value, size, color, align="right", bold=True)
+            canvas.text(x, y, name, size, color, align="left", bold=one.strong)
         canvas.rules(pointers, RULE, 0.5)

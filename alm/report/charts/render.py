@@ -86,6 +86,7 @@ def _compose(
         box = index * step + 1, 1.0, (index + 1) * step - _PANEL_GAP - 1, size[1] - 1
         canvas = Canvas(figure, box, palette, shared)
         _KINDS[type(chart)](canvas, exhibit, chart)
+        canvas.close()
         scales.append(canvas.values)
     return figure, scales
 

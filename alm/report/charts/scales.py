@@ -41,7 +41,7 @@ def _finite(groups: Iterable[ArrayLike]) -> Floats:
 def linear_scale(
     column: Column, groups: Iterable[ArrayLike], *, pad: float = 0.0, tight: bool = False, ticks: int = 6
 ) -> Scale:
-    """Limits at round ticks beyond the values and `pad` (a share of their range); if `tight`, at the values."""
+    """Limits beyond the values and `pad` (a share of their range); if `tight`, at the values."""
     values = _finite(groups)
     low, high = (float(values.min()), float(values.max())) if len(values) else (0.0, 0.0)
     rate = column.unit in ("percent", "chance", "points")
@@ -59,12 +59,16 @@ def linear_scale(
     found = MaxNLocator(ticks, steps=[1, 2, 5, 10], integer=bool(whole)).tick_values(low, high)
     slack = (found[1] - found[0]) * 1e-6
     found = np.where(np.abs(found) < slack, 0.0, found)
-    if tight:
-        found = found[(found >= low - slack) & (found <= high + slack)]
-    else:
-        found = found[(found > low - slack * 999_999) & (found < high + slack * 999_999)]
-        low, high = float(found[0]), float(found[-1])
+    if not tight:
+        low, high = _reach(found[found <= low + slack], low, found), -_reach(-found[found >= high - slack], -high, found)
+    found = found[(found >= low - slack) & (found <= high + slack)]
     return Scale(low, high, tuple(found.tolist()), _tick_style(column, found))
+
+
+def _reach(beyond: Floats, end: float, ticks: Floats) -> float:
+    """The next tick below `end`, unless reaching it would leave much of the plot empty."""
+    tick, step = float(beyond.max()) if len(beyond) else end, float(ticks[1] - ticks[0])
+    return tick if end - tick <= 0.55 * step or tick == 0 else end - 0.1 * step
 
 
 def log_scale(column: Column, values: Floats) -> Scale:

@@ -1,5 +1,6 @@
 """Each page as plain data for the template. Sizes are points, on US letter paper turned sideways."""
 
+import math
 from collections.abc import Callable, Sequence
 from itertools import accumulate
 from typing import Any
@@ -32,7 +33,8 @@ def lay_out(page: Page, draw: DrawChart) -> Data:
     lead = page.headline or page.title
     size = largest_size(lead, WIDE, (20, 18, 16, 15), 2)
     rule = 20 + max(48, text_height(lead, WIDE, size, True, 1.2)) + 6
-    head = rule + 12 + (text_height(page.title, WIDE, 11.5, True) + 6 if page.headline else 0)
+    titled = page.headline and page.title != page.section
+    head = rule + 14 + (text_height(page.title, WIDE, 11.5, True) + 5 if titled else 0)
     caption = unbroken(getattr(page, "caption", ""), WIDE, 8)
     tall = TALL - head - text_height(caption, WIDE, 8) - 12
     if isinstance(page, Exhibit):
@@ -56,23 +58,25 @@ def _sentences(texts: Sequence[str], room: float, size: float = 10.5) -> tuple[l
     return fitted, sum(text_height(text, room, size) + 16 for text in fitted)
 
 
-def _flow(table: PageTable, tall: float) -> Data:
-    """On one page if it can be; else a narrow table runs in several columns, and a wide one in parts."""
-    if (grid := table.within(WIDE, tall)) and (grid.size > 8 or table.natural_width(9) > WIDE / 2 - GAP):
-        return {"tables": [grid], "columns": 1}
-    columns = max(1, min(4, int((WIDE + GAP) // (table.natural_width(9) + GAP + 10))))
-    grids = table.flowing((WIDE + GAP) / columns - GAP)
-    needed = -int(-grids[0].tall // (tall - 30))
-    if needed < columns:
-        columns = needed
-        grids = table.flowing((WIDE + GAP) / columns - GAP)
-    return {"tables": grids, "columns": columns}
+def _flow(table: PageTable, tall: float) -> list[list[Grid]]:
+    """Rows of tables. One page if it can be; else a narrow table runs in columns, and a wide one in parts."""
+    most = min(4, int((WIDE + GAP) // (table.natural_width(9) + GAP + 10)))
+    if (grid := table.within(WIDE, tall)) and (grid.size > 8 or most < 2):
+        return [[grid]]
+    if most < 2:
+        return [[part] for part in table.flowing(WIDE)]
+    grid = table.flowing((WIDE + GAP) / most - GAP)[0]
+    room = max(8, int((tall - 50) / (grid.size * lettering.LEADING + 2 * grid.padding)))
+    count = max(1, math.ceil(len(grid.rows) / room))
+    across = min(most, count)
+    pieces = table.flowing((WIDE + GAP) / across - GAP)[0].split(across * math.ceil(count / across))
+    return [pieces[start : start + across] for start in range(0, len(pieces), across)]
 
 
 def _exhibit(exhibit: Exhibit, tall: float, draw: DrawChart) -> Data:
     if exhibit.layout == "table":
         takeaways, used = _sentences(exhibit.takeaways, WIDE)
-        return {"kind": "table", "takeaways": takeaways, **_flow(PageTable(exhibit), tall - used - 10)}
+        return {"kind": "table", "takeaways": takeaways, "tables": _flow(PageTable(exhibit), tall - used - 10)}
     table = None if exhibit.layout == "chart" else PageTable(exhibit)
     beside: Grid | None = None
     below: Grid | None = None
@@ -119,6 +123,7 @@ def _summary(page: Summary, tall: float) -> Data:
     beside = None
     if table and page.sentences:
         beside = table.within(420, tall - 24, stretch=False)
+        beside = table.within(330, tall - 24) if beside and beside.wide < 330 else beside
     wide = WIDE - (beside.wide + GAP + 6 if beside else 0) - 22
     spare = tall - (0 if beside or not table else min(tall / 2, table.flowing(WIDE)[0].tall + 40))
     text_size = next((s for s in (12, 11, 10) if _sentences(page.sentences, wide, s)[1] <= spare), 9.5)

@@ -42,9 +42,10 @@
   )
 }
 
-#let flowing(data) = {
-  let parts = data.tables.map(part => block(below: 16pt, breakable: part.rows.len() > 26, data-table(part)))
-  if data.columns > 1 { columns(data.columns, gutter: gap, parts.join()) } else { parts.join() }
+#let flowing(bands) = for tables in bands {
+  block(above: 0pt, below: 16pt, breakable: tables.len() == 1, if tables.len() == 1 { data-table(tables.first()) } else {
+    grid(columns: tables.len(), gutter: gap, ..tables.map(data-table))
+  })
 }
 
 #let takeaways(sentences) = for sentence in sentences {
@@ -74,7 +75,7 @@
 }
 
 #let table-page(sheet) = {
-  flowing(sheet)
+  flowing(sheet.tables)
   takeaways(sheet.takeaways)
   caption(sheet)
 }
@@ -132,11 +133,14 @@
     place(kicker(if opens { marker(heading(level: 1, sheet.section)) } else { pdf.artifact(sheet.section) }))
   }
   let lead(body) = place(dy: 20pt, block(width: 100%, height: (sheet.rule - 28) * 1pt, align(horizon, body)))
-  if sheet.headline == "" {
+  let repeats = sheet.title == sheet.section
+  if repeats and opens {
+    lead(text(..large, par(if sheet.headline == "" { sheet.title } else { sheet.headline })))
+  } else if sheet.headline == "" {
     show heading: set text(..large)
     lead(title)
   } else {
-    place(dy: (sheet.rule + 12) * 1pt, title)
+    if not repeats { place(dy: (sheet.rule + 13) * 1pt, title) }
     lead(text(..large, par(sheet.headline)))
   }
   place(dy: sheet.rule * 1pt, line(length: 100%, stroke: 0.8pt + main))

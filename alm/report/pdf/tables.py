@@ -40,6 +40,14 @@ class Grid:
     def tall(self) -> float:
         return self.lines * self.size * lettering.LEADING + (len(self.rows) + 1) * 2 * self.padding + 4
 
+    def split(self, count: int) -> list["Grid"]:
+        """Into even runs of rows, each under the header."""
+        run = max(1, -(-len(self.rows) // count))
+        return [
+            replace(self, rows=self.rows[start : start + run], highlight=[row - start for row in self.highlight])
+            for start in range(0, max(len(self.rows), 1), run)
+        ]
+
 
 def unbroken(text: str, room: float, size: float, bold: bool = False) -> str:
     """Typst lets a word wider than its space, such as a hash or a path, run over what is next to it."""
