@@ -1,7 +1,7 @@
 """Asset-only and surplus frontiers on any set of equally likely scenarios."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Integral
 from typing import Any, TypeAlias
@@ -9,12 +9,13 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from alm.allocation.inputs import Units, as_outcomes, as_weights
+from alm.allocation.inputs import as_outcomes, as_weights
 from alm.allocation.limits import Limits
 from alm.allocation.measures import RiskMeasure, sd
 from alm.allocation.optimizer import Optimizer
 from alm.allocation.outcomes import Outcomes
 from alm.allocation.rounding import whole_percents
+from alm.allocation.units import Units
 from esg.common.arrays import Floats
 from esg.common.errors import bad_input
 from esg.common.settings import parse_settings
@@ -105,6 +106,16 @@ class Frontier:
                 return None
             rows.append(percents)
         return pd.DataFrame(rows, index=_names(mixes), columns=list(self.classes))
+
+    def ignoring_liability(self) -> pd.DataFrame:
+        """The asset-only frontier's weights under the same limits, less any cap on surplus CVaR."""
+        if self.outcomes.liability is None:
+            return self.weights
+        outcomes = replace(self.outcomes, liability=None, funded_ratio=1.0)
+        limits = self.limits.model_copy(update={"max_cvar": None})
+        points = max(len(self._weights), 2)
+        weights = Optimizer(outcomes, limits, self.current).frontier(self.risk_measure, points)
+        return replace(self, _weights=weights).weights
 
     @cached_property
     def hedge(self) -> Hedge | None:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,11 +10,10 @@ import pandas as pd
 from alm.allocation.limits import find_class, percent
 from alm.allocation.measures import check_tail
 from alm.allocation.outcomes import Outcomes
+from alm.allocation.units import Units, units_of
 from esg.common.arrays import Floats
 from esg.common.cells import name_key
 from esg.common.errors import Problems, bad_input
-
-Units = Literal["decimal", "percent", "dollars"]
 
 MOST_CLASSES = 200
 MOST_SCENARIOS = 1_000_000
@@ -22,7 +21,9 @@ _LABEL = re.compile(
     "(scenario|scen|trial|sim|simulation|iteration|path|run|draw|row|obs)(s|id|no|num|number)?|id|index|no"
     "|number|(observation|end|asof)?date|year|quarter|month|period|time|unnamed[0-9]+|"
 )
-_NOT_INVESTABLE = re.compile("(liability|liabilities|liab)(returns?|growth)?|(health)?inflation|cpi")
+_NOT_INVESTABLE = re.compile(
+    "(liability|liabilities|liab)(returns?|growth)?|(health)?inflation|cpi|[a-z]*(yield|zero)[0-9]+[my]"
+)
 _PROBABILITY = re.compile("(scenario)?(probability|probabilities|prob|weight)")
 _RESERVED = ("point", "mix", "mean", "risk")
 _CELLS_NAMED = 5
@@ -46,18 +47,16 @@ def as_outcomes(
         owed = _aligned(liability, frame.index)
     frame, notes = _asset_columns(frame)
     classes = tuple(frame.columns)
-    values = _numbers(frame if owed is None else pd.concat([frame, owed], axis=1))
-    names = classes if owed is None else (*classes, owed.name)
-    if units is None:
-        units = _evident_units(values, names)
-        notes += ["The scenarios are too large to be rates, and are read as dollars."] * (units == "dollars")
-    elif units not in ("decimal", "percent", "dollars"):
-        raise bad_input(f"'{units}' is not a choice", "use decimal, percent or dollars", where="units")
-    if units == "percent":
+    table = frame if owed is None else pd.concat([frame, owed], axis=1)
+    values = as_numbers(table)
+    read_as = units_of(values, list(table.columns), units, lambda row: _place(frame.index, row))
+    if read_as == "percent":
         values /= 100
+    elif read_as == "dollars" and units is None:
+        notes.append("The scenarios are too large to be rates, and are read as dollars.")
     values.flags.writeable = False
     owes = None if owed is None else values[:, -1]
-    return Outcomes(classes, values[:, : len(classes)], owes, funded_ratio, tail, units == "dollars"), notes
+    return Outcomes(classes, values[:, : len(classes)], owes, funded_ratio, tail, read_as == "dollars"), notes
 
 
 def _check_funded_ratio(ratio: float, has_liability: bool, units: Units | None) -> None:
@@ -108,16 +107,23 @@ def _aligned(liability: Any, scenarios: pd.Index) -> pd.Series:
     return pd.Series(np.ravel(liability), index=scenarios, name="liability")
 
 
-def labels_scenarios(name: str, values: Floats) -> bool:
-    """Whether a column's heading, or its counting up by one, shows that it is no asset."""
-    counts = len(values) > 2 and values[0] % 1 == 0 and bool(np.all(np.diff(values) == 1))
-    return counts or bool(_LABEL.fullmatch(name_key(name)))
+def is_label(heading: str) -> bool:
+    return bool(_LABEL.fullmatch(name_key(heading)))
+
+
+def _labels_scenarios(column: pd.Series) -> bool:
+    """Dates, a count, or a long run of rising whole numbers such as 202401, 202402."""
+    if column.dtype.kind not in "iuf":
+        return bool(column.dtype.kind == "M")
+    values = column.to_numpy(float, na_value=np.nan)
+    if len(values) < 3 or not np.all(values == np.rint(values)):
+        return False
+    return bool(np.all(np.diff(values) == 1) or (len(values) >= 12 and np.all(values[1:] > values[:-1])))
 
 
 def _asset_columns(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     reasons = {}
     for name, column in frame.items():
-        numeric = pd.api.types.is_numeric_dtype(column)
         if _PROBABILITY.fullmatch(name_key(name)):
             if column.nunique() > 1:
                 fix = "draw equally likely scenarios from these, and remove the column"
@@ -125,9 +131,7 @@ def _asset_columns(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
             reasons[name] = "the scenarios are equally likely"
         elif _NOT_INVESTABLE.fullmatch(name_key(name)):
             reasons[name] = "it is not an asset class, and was not named as the liability"
-        elif column.dtype.kind == "M" or labels_scenarios(
-            name, column.to_numpy(float) if numeric else np.empty(0)
-        ):
+        elif is_label(name) or _labels_scenarios(column):
             reasons[name] = "it labels the scenarios"
         elif name in _RESERVED:
             raise bad_input(f"'{name}' heads a column of the results", "rename or remove that column")
@@ -137,7 +141,13 @@ def _asset_columns(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     return frame.drop(columns=list(reasons)), notes
 
 
-def _numbers(frame: pd.DataFrame) -> Floats:
+def _place(scenarios: pd.Index, row: int) -> str:
+    return (
+        f"{scenarios.name} {scenarios[row]}" if scenarios.name else f"row {row + 1} (index {scenarios[row]})"
+    )
+
+
+def as_numbers(frame: pd.DataFrame) -> Floats:
     values, problems = np.empty(frame.shape, order="F"), Problems()
     for position, (name, column) in enumerate(frame.items()):
         values[:, position] = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
@@ -145,7 +155,7 @@ def _numbers(frame: pd.DataFrame) -> Floats:
         for row in bad[:_CELLS_NAMED]:
             cell = column.iloc[row]
             message = "the cell is empty" if pd.isna(cell) else f"'{cell!s:.40}' is not a return"
-            where = f"row {row + 1} (index {frame.index[row]}), column '{name}'"
+            where = f"{_place(frame.index, int(row))}, column '{name}'"
             problems.add(message, "enter a number, or remove the scenario", where=where)
         if len(bad) > _CELLS_NAMED:
             problems.add(
@@ -153,27 +163,6 @@ def _numbers(frame: pd.DataFrame) -> Floats:
             )
     problems.raise_any()
     return values
-
-
-def _evident_units(values: Floats, names: Sequence[str]) -> Units:
-    """Decimals or dollars. Numbers that could be percents, or 1 + return, are refused."""
-    sizes, means = np.sqrt(np.einsum("sc,sc->c", values, values) / len(values)), values.mean(axis=0)
-    if sizes.max() > 100 and np.all((sizes > 1) | (sizes == 0)):
-        return "dollars"
-    factors = (np.abs(means - 1) < 0.3) & (values.min(axis=0) > 0) & (sizes < 1.4)
-    if factors.any() and sizes.max() < 1.4:
-        fix = "subtract 1, so that 8% is 0.08; or set units to say what the numbers are"
-        where = f"column '{names[int(factors.argmax())]}'"
-        raise bad_input(f"the mean is {means[factors][0]:.3g}, which looks like 1 + return", fix, where=where)
-    if sizes.max() > 1:
-        typical = float(f"{sizes.max():.2g}")
-        fix = (
-            f"returns are decimals: write {typical / 100:g} for {typical:g}%. If every column is in percent "
-            "or dollars, or such returns are meant, set units to percent, dollars or decimal"
-        )
-        where = f"column '{names[int(sizes.argmax())]}'"
-        raise bad_input(f"a typical value is {typical:g}, a return of {typical:,.0%}", fix, where=where)
-    return "decimal"
 
 
 def as_weights(mix: Any, classes: Sequence[str], where: str) -> Floats:

@@ -73,7 +73,7 @@ class LinearLimits:
 
     def with_row(self, label: str, by_class: Floats, bound: float) -> Self:
         """These limits and by_class @ weights <= bound, scaled so that tolerances are in weights."""
-        level, size = by_class.min(), np.ptp(by_class)
+        level, size = float(by_class.min()), float(np.ptp(by_class))
         size = size if size > 1e-12 * abs(level) else abs(level) or 1.0
         matrix = np.vstack([self.matrix, self.padded((by_class - level) / size)])
         bounds = np.append(self.bounds, (bound - level) / size)
@@ -167,6 +167,10 @@ class Limits(Settings):
             broken.append(self.cvar_label(outcomes))
         return broken
 
+    def in_words(self, outcomes: Outcomes, current: Floats | None = None) -> list[str]:
+        cap = [] if self.max_cvar is None else [self.cvar_label(outcomes)]
+        return [*dict.fromkeys(self.linear(outcomes.classes, current, outcomes).labels), *cap]
+
     def over_cvar_cap(self, weights: Floats, outcomes: Outcomes) -> bool:
         if self.max_cvar is None:
             return False
@@ -205,7 +209,7 @@ class Limits(Settings):
         if current is not None and self.max_turnover is not None:
             label, purchases_from = f"turnover from today's mix at most {percent(self.max_turnover)}", current
             rows = [(name, np.append(row, np.zeros(count)), bound) for name, row, bound in rows]
-            rows += [(label, np.append(unit, -unit), unit @ current) for unit in np.eye(count)]
+            rows += [(label, np.append(unit, -unit), float(unit @ current)) for unit in np.eye(count)]
             rows.append((label, np.repeat([0.0, 1.0], count), self.max_turnover))
         width = count if purchases_from is None else 2 * count
         matrix = np.array([row for _, row, _ in rows]).reshape(len(rows), width)
@@ -221,20 +225,11 @@ class Limits(Settings):
         yield from (("min", name, [name], least, None) for name, least in self.min.items())
         yield from (("max", name, [name], None, most) for name, most in self.max.items())
         for name, group in self.groups.items():
-            yield (
-                f"groups.{name}",
-                f"{name} ({' + '.join(group.classes)})",
-                group.classes,
-                group.min,
-                group.max,
-            )
+            total = " + ".join(group.classes)
+            label = total if name_key(name) == name_key(total) else f"{name} ({total})"
+            yield f"groups.{name}", label, group.classes, group.min, group.max
         if self.max_illiquid is not None:
-            yield (
-                "illiquid",
-                f"illiquid ({' + '.join(self.illiquid)})",
-                self.illiquid,
-                None,
-                self.max_illiquid,
-            )
+            label = f"illiquid ({' + '.join(self.illiquid)})"
+            yield "illiquid", label, self.illiquid, None, self.max_illiquid
         if self.min_cash is not None:
             yield "cash", " + ".join(self.cash), self.cash, self.min_cash, None

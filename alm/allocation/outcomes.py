@@ -57,6 +57,7 @@ class Outcomes:
             emphasis = -tail_weights(-outcomes, self.tail)
         elif (spread := sd(outcomes)) > 1e-10 * np.abs(self.returns).max() * self.funded_ratio:
             emphasis = (outcomes - outcomes.mean()) / (spread * (len(outcomes) - 1))
+            emphasis -= emphasis.mean()  # or rounding in it lets mean returns swamp a small risk
         else:  # riskless: what is left is rounding, and has no direction
             emphasis = np.zeros(len(outcomes))
         rest = 0.0 if self.liability is None else -float(emphasis @ self.liability)

@@ -93,9 +93,12 @@ class Tail:
     def at_most(self, cap: float, screen: Screen, weights: cp.Expression) -> list[cp.Constraint]:
         """Screened CVaR <= cap, in the form of Rockafellar and Uryasev (2000)."""
         edge, excess = cp.Variable(), cp.Variable(len(screen.band), nonneg=True)
-        deep = screen.deep_liability - screen.deep_returns @ weights
-        losses = self.liability[screen.band] - self.returns[:, screen.band].T @ weights
-        return [excess >= losses - edge, (deep + screen.share * edge + cp.sum(excess)) / self.size <= cap]
+        # Measure from the band's level: for a nearly unfunded plan, the liability dwarfs the returns.
+        level = self.liability[screen.band].mean()
+        losses = self.liability[screen.band] - level - self.returns[:, screen.band].T @ weights
+        room = cap - (screen.deep_liability + screen.share * level) / self.size
+        total = screen.share * edge + cp.sum(excess) - screen.deep_returns @ weights
+        return [excess >= losses - edge, total / self.size <= room]
 
 
 class LeastCvar:

@@ -21,7 +21,8 @@ def build_app() -> App:
         version=lambda: version("opeb-alm"),
         result_action="return_value",
     )
-    return app  # noqa: RET504
+    app.command("alm.cli.frontier:frontier", help="Find the efficient mixes on your own scenarios.")
+    return app
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -1,0 +1,161 @@
+"""A user's file of returns: a column for each class, and a row for each scenario or scenario and year."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from alm.allocation.horizon import compounded, holds_paths
+from alm.allocation.inputs import MOST_CLASSES, is_label
+from alm.allocation.limits import find_class
+from alm.allocation.units import Units
+from esg.common.arrays import Bools
+from esg.common.cells import Cell, as_number, name_key
+from esg.common.errors import Problems, bad_input
+from esg.common.tables import Table, read_table
+from esg.common.text import require_file
+
+_PATH_COLUMNS = {"scenario": ("trial", "sim", "simulation", "path"), "year": ()}
+_STATISTIC = re.compile(
+    "(arithmetic|geometric)?(mean|average|avg)(return)?|median|min(imum)?|max(imum)?|count"
+    "|sd|std|stdev|stddev|standarddeviation|volatility|variance"
+)
+_VOLATILITY = re.compile("(annual(ized)?)?(volatility|stdev|stddev|standarddeviation)")
+_MISSING_CODES = (-99.99, -999, -9999)  # as in Kenneth French's data library
+_PERCENT_HEADING = re.compile(r"\s*(\(%\)|%)$")
+
+
+@dataclass(frozen=True, eq=False)
+class ReturnsFile:
+    returns: pd.DataFrame  # a row for each scenario; the index says where in the file it is
+    notes: list[str]
+    units: Units | None
+    years: int | None = None  # the horizon, if the file shows it
+
+
+def read_returns(
+    path: Path,
+    *,
+    liability: str | None = None,
+    ignore: Sequence[str] = (),
+    horizon: int | None = None,
+    units: Units | None = None,
+) -> ReturnsFile:
+    """Read CSV, Excel or Parquet. A file of paths is compounded over its first `horizon` years, or one."""
+    problems = Problems(path)
+    with problems.gather():
+        frame, notes = _read_export(path, ignore) or _read_typed(path, ignore)
+        if holds_paths(frame):
+            years = 1 if horizon is None else horizon
+            returns, units = compounded(frame, years, liability, units)
+            notes.append(f"Each scenario's returns are those from year 0 to year {years}, not annualized.")
+            return ReturnsFile(returns, notes, units, years)
+        if horizon is not None:
+            fix = "leave it out, or give a row for each scenario and year, under those two headings"
+            raise bad_input("the file has no years to compound", fix, where="--horizon")
+        if len(frame) < 2:
+            raise bad_input("there is only one scenario", "give a row for each scenario")
+    problems.raise_any()
+    return ReturnsFile(frame, notes, units)
+
+
+def _ignored(names: list[str], ignore: Sequence[str]) -> list[str]:
+    return [names[find_class(name, names)] for name in ignore]
+
+
+def _read_export(path: Path, ignore: Sequence[str]) -> tuple[pd.DataFrame, list[str]] | None:
+    """Parquet, or the CSV that `alm scenarios generate` writes, which can hold tens of millions of cells."""
+    try:
+        if path.suffix.lower() == ".parquet":
+            frame = pd.read_parquet(path).rename(columns=str)
+        elif path.is_file() and _starts_with(path, b"scenario,year,inflation,health_inflation,"):
+            frame = pd.read_csv(path, engine="pyarrow")
+        else:
+            return None
+    except (ValueError, FileNotFoundError) as error:
+        require_file(path)
+        raise bad_input(f"not a readable table ({error})", "write the file again") from None
+    return frame.drop(columns=_ignored(list(frame.columns), ignore)), []
+
+
+def _starts_with(path: Path, start: bytes) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(start)) == start
+
+
+def _read_typed(path: Path, ignore: Sequence[str]) -> tuple[pd.DataFrame, list[str]]:
+    table = read_table(path)
+    names = list(table.columns)
+    _check_header(names)
+    ignored = _ignored(names, ignore)
+    labels = [name for name in names if name not in ignored and _holds_labels(table, name, name == names[0])]
+    statistics = _statistics(table, [*labels, *ignored])
+    notes = [f"Row {row} is left out: it holds a statistic." for row in table.row_numbers[statistics]]
+    table.keep(~statistics)
+    keys = {key: name for name in labels for key in _PATH_COLUMNS if _means(name, key)}
+    frame = pd.DataFrame(index=pd.Index(table.row_numbers, name="row"))
+    has_paths = len(keys) == 2 and len(set(table.columns[keys["scenario"]])) < len(table)
+    if has_paths:
+        frame["scenario"], frame["year"] = table.text(keys["scenario"]), table.numbers(keys["year"], low=0)
+    else:
+        notes += [f"Column '{name}' is left out: it labels the scenarios." for name in labels]
+    columns = {}
+    for name in names:
+        if name in labels or name in ignored:
+            continue
+        if not any(map(_is_number, table.columns[name])):
+            fix = "fill it in, or leave it out with --ignore"
+            table.problems.add("the column holds no numbers", fix, where=f"column '{name}'")
+            continue
+        # Paths have gaps, as at year 0. The cells that are used are checked later.
+        columns[name] = values = table.numbers(name, optional=has_paths)
+        coded = np.isin(values, _MISSING_CODES) & (np.mean(np.abs(values) < 20) > 0.5)
+        table.flag(coded, name, "{} looks like a code for a missing value", "enter it, or remove the row")
+    table.problems.raise_any()
+    returns = pd.DataFrame(columns, index=frame.index).rename(
+        columns=lambda name: _PERCENT_HEADING.sub("", name)
+    )
+    return frame.join(returns), [*table.notes, *notes]
+
+
+def _check_header(names: list[str]) -> None:
+    if len(names) > MOST_CLASSES:
+        message = f"there are {len(names):,} columns, and the limit is {MOST_CLASSES}"
+        raise bad_input(message, "scenarios go down the rows, and asset classes across")
+    if all(map(_is_number, names[1:] or names)):
+        fix = "head each column with the name of an asset class, and put scenarios down the rows"
+        raise bad_input("the header row holds numbers", fix)
+    if any(_VOLATILITY.fullmatch(name_key(name)) for name in names):
+        fix = "pass it to `alm scenarios target`, generate scenarios from that economy, and give those here"
+        raise bad_input("this holds capital market assumptions, not scenarios", fix)
+
+
+def _means(heading: str, key: str) -> bool:
+    return name_key(heading) in (key, *_PATH_COLUMNS[key])
+
+
+def _is_number(cell: Cell) -> bool:
+    return as_number(cell) is not None or as_number(cell, decimal_comma=True) is not None
+
+
+def _holds_labels(table: Table, name: str, is_first: bool) -> bool:
+    cells = table.columns[name]
+    if is_label(name) or isinstance(cells[0], date):
+        return True
+    # Names such as "Trial 1" or "Jan 2020" vary from row to row; a column of errors does not.
+    return is_first and len(set(cells)) > 1 and not any(map(_is_number, cells))
+
+
+def _statistics(table: Table, labels: Sequence[str]) -> Bools:
+    """Rows such as "Average" and "Std dev", which people add under their scenarios."""
+    found = np.zeros(len(table), dtype=bool)
+    for name in labels:
+        found |= [
+            isinstance(cell, str) and bool(_STATISTIC.fullmatch(name_key(cell)))
+            for cell in table.columns[name]
+        ]
+    return found

@@ -1,0 +1,66 @@
+"""Whether scenarios are decimals, percents or dollars. What could be a slip is refused, never guessed."""
+
+from collections.abc import Callable, Sequence
+from typing import Literal, get_args
+
+import numpy as np
+
+from esg.common.arrays import Floats
+from esg.common.errors import bad_input
+
+Units = Literal["decimal", "percent", "dollars"]
+
+_IF_MEANT = "If the numbers are meant, set units to decimal, percent or dollars"
+_LEAP = 5  # a value this many times the next largest is not from the same distribution
+
+
+def units_of(
+    values: Floats, names: Sequence[str], stated: Units | None, place: Callable[[int], str]
+) -> Units:
+    """The units of (scenario, column) values. `place` names a row for a message."""
+    sizes = np.sqrt(np.einsum("sc,sc->c", values, values) / len(values))
+    if stated is not None:
+        if stated not in get_args(Units):
+            raise bad_input(f"'{stated}' is not a choice", "use decimal, percent or dollars", where="units")
+        if stated == "percent" and sizes.max() < 0.5:
+            message = "the returns are already decimals, or carry their own percent signs"
+            raise bad_input(message, "leave units out", where="units")
+        return stated
+    for name, column in zip(names, values.T, strict=True):
+        _refuse_levels(column, f"column '{name}'")
+    if sizes.max() > 100 and np.all((sizes > 1) | (sizes == 0)):
+        return "dollars"
+    for name, column in zip(names, values.T, strict=True):
+        if (row := _stray(column)) is not None:
+            raise _percent_slip("this", column[row], f"{place(row)}, column '{name}'")
+    if sizes.max() > 1.4:
+        largest = int(sizes.argmax())
+        raise _percent_slip("a typical value", float(f"{sizes[largest]:.2g}"), f"column '{names[largest]}'")
+    for name, column, size in zip(names, values.T, sizes, strict=True):
+        if column.min() > 0 and column.mean() > 0.8:
+            message = f"the mean is {column.mean():.3g}, which looks like 1 + return, or like a percent"
+            raise bad_input(message, f"write 0.08 for 8%. {_IF_MEANT}", where=f"column '{name}'")
+        if size > 1:
+            raise _percent_slip("a typical value", float(f"{size:.2g}"), f"column '{name}'")
+    return "decimal"
+
+
+def _percent_slip(what: str, value: float, where: str) -> Exception:
+    fix = f"returns are decimals: write {value / 100:g} for {value:g}%. {_IF_MEANT}"
+    return bad_input(f"{what} is {value:g}, a return of {value:,.0%}", fix, where=where)
+
+
+def _refuse_levels(column: Floats, where: str) -> None:
+    """Prices move little from one row to the next, against their range; returns do not."""
+    if len(column) >= 20 and column.min() > 1 and 0 < np.diff(column).std() < 0.3 * column.std():
+        message = "these look like prices or index levels, not returns"
+        raise bad_input(message, f"divide each by the one before and subtract 1. {_IF_MEANT}", where=where)
+
+
+def _stray(column: Floats) -> int | None:
+    """The row of a value beyond 100% that stands far from a column of decimals."""
+    sizes = np.abs(column)
+    large = sizes > 1
+    if not 0 < large.sum() <= len(column) / 4 or sizes[large].min() < _LEAP * sizes[~large].max():
+        return None
+    return int(large.argmax())

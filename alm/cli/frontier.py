@@ -1,0 +1,185 @@
+"""`alm frontier`: efficient mixes on a file of scenarios."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from cyclopts import Parameter
+
+from alm.cli.terminal import say, show_table
+from esg.common.cells import as_number, name_key
+from esg.common.errors import InputError, Problems, bad_input
+from esg.common.output import output_folder
+
+if TYPE_CHECKING:
+    from alm.allocation.limits import Limits
+
+Repeated = Annotated[tuple[str, ...], Parameter(negative=(), show_default=False)]
+_TERMINAL_CLASSES = 9
+
+
+@Parameter(name="*", group="Limits")
+@dataclass(frozen=True)
+class LimitOptions:
+    min: Repeated = ()
+    """NAME=WEIGHT, the least weight of a class; or A+B=WEIGHT, of a group. Repeat for each."""
+    max: Repeated = ()
+    """NAME=WEIGHT, the greatest weight of a class; or A+B=WEIGHT, of a group. Repeat for each."""
+    illiquid: Repeated = ()
+    """A class that --max-illiquid counts. Repeat for each."""
+    max_illiquid: str | None = None
+    """The greatest total weight of the illiquid classes."""
+    cash: Repeated = ()
+    """A class that --min-cash counts, if not the one named cash. Repeat for each."""
+    min_cash: str | None = None
+    """The least weight in cash."""
+    max_change: str | None = None
+    """The most that any class may move from its --current weight."""
+    max_turnover: str | None = None
+    """The share of the fund that may be traded from the --current mix."""
+    min_return: str | None = None
+    """The least mean return of the assets."""
+    max_cvar: str | None = None
+    """The greatest CVaR, as a positive loss: of surplus return if there is a liability."""
+    limits: Path | None = None
+    """A TOML file with a limits table, such as a study file. The options above add to it or override it."""
+
+
+def frontier(
+    returns_file: Path,
+    /,
+    *,
+    out: Path,
+    liability: str | None = None,
+    funded_ratio: str = "1",
+    risk: Literal["cvar", "sd"] = "cvar",
+    tail: str = "0.2",
+    points: int = 20,
+    current: Repeated = (),
+    ignore: Repeated = (),
+    horizon: int | None = None,
+    units: Literal["decimal", "percent", "dollars"] | None = None,
+    options: LimitOptions = LimitOptions(),
+) -> None:
+    """Find the efficient mixes on your own scenarios. Write shares as 0.35 or 35%.
+
+    Parameters
+    ----------
+    returns_file
+        CSV, Excel or Parquet, with a row for each scenario and a column for each asset class.
+    out
+        The folder for the PDF, workbook and tables.
+    liability
+        The column of liability returns, for a surplus frontier.
+    funded_ratio
+        Assets over liability at the start.
+    risk
+        The mean loss in the tail, or the standard deviation.
+    tail
+        The share of the worst scenarios that CVaR averages.
+    points
+        How many mixes, from the least risk to the highest mean.
+    current
+        NAME=WEIGHT in today's mix. Repeat for each class held.
+    ignore
+        A column that is not an asset class. Repeat for each.
+    horizon
+        Years to compound, for a file with a row for each scenario and year. One if left out.
+    units
+        What the file's numbers are. Left out, numbers that may be percents are refused.
+    """
+    from alm.allocation.frontier import efficient_frontier
+    from alm.allocation.returns_file import read_returns
+    from alm.report.frontier import frontier_report
+    from alm.report.writer import write_report
+
+    source = read_returns(returns_file, liability=liability, ignore=ignore, horizon=horizon, units=units)
+    limits = _limits(options, list(source.returns.columns))
+    today = {name: _number(weight, "--current") for name, weight in _pairs(current, "--current").items()}
+    ratio, share = _number(funded_ratio, "--funded-ratio"), _number(tail, "--tail")
+    # `book.xlsx#Sheet` names a sheet of the input.
+    inputs = [
+        returns_file,
+        returns_file.with_name(returns_file.name.partition("#")[0] or "#"),
+        options.limits,
+    ]
+    with output_folder(out, [path for path in inputs if path]) as folder:
+        try:
+            result = efficient_frontier(
+                source.returns,
+                liability,
+                ratio,
+                risk,
+                share,
+                points,
+                limits,
+                today or None,
+                units=source.units,
+            )
+        except InputError as error:
+            placed = (replace(p, file=returns_file) if "column '" in p.where else p for p in error.problems)
+            raise InputError(*placed) from None
+        result = replace(result, notes=(*source.notes, *result.notes))
+        report = frontier_report(result, source=returns_file.name, years=source.years)
+        write_report(report, folder)
+    header, rows = report["frontier"].formatted()
+    shown = len(header) if len(result.classes) <= _TERMINAL_CLASSES else 3
+    title = f"{report.title}. Risk: {header[2]}"
+    show_table(title, ["Point", "Mean", "Risk", *header[3:shown]], (row[:shown] for row in rows))
+    say()
+    for note in result.notes:
+        say(f"Note: {note}")
+    say(f"Wrote report.pdf, results.xlsx and tables in {out}")
+
+
+def _number(text: str, option: str) -> float:
+    if (number := as_number(text)) is None:
+        raise bad_input(f"'{text}' is not a number", "write it as 0.35 or 35%", where=option)
+    return number
+
+
+def _pairs(given: Sequence[str], option: str) -> dict[str, str]:
+    problems, pairs = Problems(), dict[str, str]()
+    for text in given:
+        name, _, weight = (part.strip() for part in text.rpartition("="))
+        if not name:
+            problems.add(f"'{text}' names no class", f"write {option} NAME=0.35", where=option)
+        elif pairs.setdefault(name, weight) != weight:
+            problems.add(f"'{name}' is given twice", "keep one", where=option)
+    problems.raise_any()
+    return pairs
+
+
+def _limits(options: LimitOptions, columns: Sequence[str]) -> "Limits":
+    from alm.allocation.limits import Limits
+    from esg.common.settings import parse_settings
+
+    data = _limits_in(options.limits) if options.limits else {"min": {}, "max": {}, "groups": {}}
+    for field in fields(options):
+        if field.name not in ("min", "max", "limits") and (value := getattr(options, field.name)):
+            data[field.name] = value
+    for side in ("min", "max"):
+        for name, weight in _pairs(getattr(options, side), f"--{side}").items():
+            if "+" in name and name_key(name) not in map(name_key, columns):
+                members = [member.strip() for member in name.split("+")]
+                data["groups"].setdefault(name, {"classes": members})[side] = weight
+            else:
+                data[side] = {k: v for k, v in data[side].items() if k.casefold() != name.casefold()}
+                data[side][name] = weight
+    return parse_settings(Limits, data, prefix="limits")
+
+
+def _limits_in(path: Path) -> dict[str, Any]:
+    from alm.allocation.limits import Limits
+    from esg.common.settings import parse_settings, read_toml
+
+    data = read_toml(path)
+    # A study file holds the table inside a section.
+    tables = (
+        part["limits"] for part in (data, *data.values()) if isinstance(part, Mapping) and "limits" in part
+    )
+    table = next(tables, None)
+    if table is None:
+        raise bad_input("there is no table of limits", "put them under [limits]", file=path)
+    return parse_settings(Limits, table, path, "limits").model_dump()
