@@ -57,13 +57,15 @@ class Column:
         """With one scale and one count of decimals for all these values, so that they can be compared."""
         sizes = [abs(float(value)) for value in values if is_number(value) and math.isfinite(value)]
         top, scale = max(sizes, default=0.0), self.scale
-        typical = float(np.median([size for size in sizes if size] or [0.0]))
+        # A solver's rounding noise must not set the format.
+        typical = float(np.median([size for size in sizes if size > max(top * 1e-7, 1e-12)] or [0.0]))
         if self.unit == "money":
-            scale = scale or formats.money_scale(min(top, typical * 10))
+            scale = scale or formats.money_scale(min(top, typical * 4))
             lead = typical / scale[0]
-            decimals = 0 if lead >= 100 or lead == 0 else 2 if lead < 2 else int(bool(scale[1]))
+            coarse = lead >= 100 or lead == 0 or (lead >= 10 and top >= 1000 * scale[0])
+            decimals = 0 if coarse else 2 if lead < 2 else int(bool(scale[1]))
         elif self.unit in ("percent", "points"):
-            most = 1 if typical >= 0.01 or not top else min(6, 1 - math.floor(math.log10(typical * 100)))
+            most = 1 if top >= 0.02 or top < 1e-7 else max(2, 1 - math.floor(math.log10(top * 100)))
             exact = exact_decimals((size * 100 for size in sizes), most + 2)
             decimals = exact if exact <= most + 1 else most  # a typed 7.25% is never shown as 7.3%
         elif self.unit == "dollars":

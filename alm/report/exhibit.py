@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 import pandas as pd
 
-from alm.report.charts.specs import Chart, Panels, panels_of
+from alm.report.charts.specs import Chart, Lines, Panels, Scatter, panels_of
 from alm.report.columns import Column, Unit, is_number
 from esg.common.arrays import Floats
 from esg.common.branding import Branding
@@ -53,7 +53,7 @@ class Exhibit:
 
     def _fault(self) -> str | None:
         charts = panels_of(self.chart) if self.chart else ()
-        named = [*self.columns, *(self.page_columns or ())]
+        named = [*self.columns, *self.shown_columns()]
         rows = [*(() if self.page_rows is None else self.page_rows), *self.highlight]
         for chart in charts:
             named += [name for name in (*chart.value_columns(), *chart.other_columns()) if name is not None]
@@ -61,6 +61,8 @@ class Exhibit:
             rows += [mark.row for mark in getattr(chart, "marks", ())]
         if not re.fullmatch(r"[a-z0-9][a-z0-9_-]*", self.name):
             return "a name takes lower-case letters, digits, _ and - only"
+        if not self.title.strip():
+            return "it needs a title"
         if not self.table.columns.is_unique:
             return "two columns have one name"
         if unknown := [name for name in named if name not in self.table]:
@@ -75,6 +77,10 @@ class Exhibit:
             units = {self.column(name).unit for name in chart.value_columns()}
             if len(units & {"money", "dollars"}) and len(units & {"percent", "chance", "points"}):
                 return "one axis cannot hold both dollars and percentages"
+            if isinstance(chart, Lines | Scatter):
+                series = set(self.table[chart.by] if chart.by else chart.value_columns())
+                if strays := [key for key in chart.named_series() if key not in series]:
+                    return f"the chart has no series {strays[0]!r}"
         return None
 
     @property
@@ -99,7 +105,9 @@ class Exhibit:
         """A column's values, each with the format that applies to it."""
         column, every, rows = self.column(name), self.table[name].tolist(), self.rows(rows)
         if self.row_units is None or column.unit is not None:
-            fitted = column.fitted(self._compared(name, rows) if column.unit == "money" else (every[row] for row in rows))
+            fitted = column.fitted(
+                self._compared(name, rows) if column.unit == "money" else (every[row] for row in rows)
+            )
             return [(every[row], fitted) for row in rows]
         free = [other for other in self.table if self.column(other).unit is None]
         across = self.table[free].to_numpy(dtype=object)
@@ -111,12 +119,14 @@ class Exhibit:
         return cells
 
     def _compared(self, name: str, rows: list[int]) -> Floats:
-        """The page's amounts, if they are of like size, so that its columns share a format; else this column's."""
+        """Amounts that share a format: all on the page if they are of like size, else this column's."""
         peers = [other for other in self.shown_columns() if self.column(other).unit == "money"]
         amounts = {n: pd.to_numeric(self.table[n].iloc[rows], errors="coerce").abs() for n in {name, *peers}}
         typical = [column[column > 0].median() for column in amounts.values() if (column > 0).any()]
         alike = typical and max(typical) < 10 * min(typical)
-        return (pd.concat(amounts.values()) if alike else amounts[name]).to_numpy(dtype=float, na_value=np.nan)
+        return (pd.concat(amounts.values()) if alike else amounts[name]).to_numpy(
+            dtype=float, na_value=np.nan
+        )
 
     def texts(self, name: str, rows: Sequence[int] | None = None) -> list[str]:
         return [style.show(value) for value, style in self.cells(name, rows)]

@@ -1,6 +1,7 @@
 """Colors. Neighbors differ in lightness as well as hue, for color-blind readers and gray printers."""
 
 import colorsys
+import math
 from dataclasses import dataclass
 
 from esg.common.branding import Branding
@@ -11,6 +12,7 @@ RULE = "#A9B1BA"
 GRID = "#E3E7EB"
 WHITE = "#FFFFFF"
 READABLE = 4.5  # WCAG's least contrast for small text
+_NAVY = "#14375A"
 _OTHERS = ("#56A5D8", "#0B7F66", "#E3B23C", "#7A4E94", "#B4BCC5", "#7A5A34", "#E3A0BC")
 
 
@@ -60,15 +62,20 @@ class Palette:
 
     @property
     def soft(self) -> str:
-        """The main color made lighter and more vivid, since a tint of a dark color is nearly gray."""
+        """The main color at middle lightness, since a tint of a dark color is nearly gray. Greens glare."""
         hue, _, saturation = colorsys.rgb_to_hls(*(c / 255 for c in _channels(self.main)))
         return "#" + "".join(
-            f"{round(c * 255):02X}" for c in colorsys.hls_to_rgb(hue, 0.5, min(saturation, 0.55))
+            f"{round(c * 255):02X}"
+            for c in colorsys.hls_to_rgb(hue, 0.5, min(saturation * 0.85, 0.35 if 0.1 < hue < 0.5 else 0.55))
         )
 
     def fills(self, count: int) -> list[str]:
         """Distinct colors, dark and light in turn. After eight the hues return in other shades."""
-        base = (self.main, *_OTHERS)
+        # A firm's own green must not meet the standard one.
+        base = (
+            self.main,
+            *(_NAVY if math.dist(_channels(c), _channels(self.main)) < 55 else c for c in _OTHERS),
+        )
         rounds = [
             base,
             [tint(color, 0.3 if turn % 2 == 0 else 0.55) for turn, color in enumerate(base)],

@@ -25,7 +25,6 @@ def draw(canvas: Canvas, exhibit: Exhibit, chart: Bars) -> None:
             places.append(axis.bars(0, one.y, colors, (lane, len(series))))
         ends = np.concatenate([one.y for one in series])
         axis.end_labels(np.concatenate(places), ends, ends, [axis.style.show(end) for end in ends])
-    axis.references()
 
 
 def _stacked(axis: Categories, series: list[Series], keys: list[Key]) -> None:

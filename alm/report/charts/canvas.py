@@ -19,7 +19,7 @@ from numpy.typing import ArrayLike
 from alm.report import lettering
 from alm.report.charts.placing import Box, Room, around
 from alm.report.charts.scales import Scale
-from alm.report.palette import INK, RULE, WHITE, Palette
+from alm.report.palette import INK, MUTED, RULE, WHITE, Palette
 from esg.common.arrays import Floats
 
 SIZE = 10.0
@@ -42,6 +42,7 @@ class Canvas:
         self.left, self.bottom, self.right, self.top = box  # the plot: what labels have left so far
         self.room = Room()
         self._halos: list[Box] = []
+        self._points = np.empty((0, 2))
         self.in_points = Affine2D().scale(1 / 72) + figure.dpi_scale_trans
 
     @property
@@ -129,11 +130,12 @@ class Canvas:
         style = {"mec": WHITE, "mew": 0.6, "zorder": 4, **style}
         self.axes.add_artist(Line2D(x, y, ls="", marker=marker, ms=size, color=color, clip_on=False, **style))
         at = np.column_stack([self.across(x), self.up(y)])
+        self._points = np.vstack([self._points, at])
         self.room.take(np.hstack([at - size / 2, at + size / 2]))
 
     def boxes(self, boxes: Floats, colors: Sequence[str], edge: float = 0.0) -> None:
         """Rectangles, each (x0, y0, x1, y1) in the data's units. Those with a missing corner are left out."""
-        known = np.flatnonzero(np.isfinite(boxes).all(axis=1))
+        known = np.flatnonzero(np.isfinite(boxes).all(axis=1)).tolist()
         fills = [colors[row] for row in known]
         shapes = PolyCollection([corners(*boxes[row]) for row in known], facecolors=fills, linewidths=edge)
         shapes.set(edgecolor=WHITE, clip_on=False)
@@ -151,13 +153,20 @@ class Canvas:
         gaps = np.array([6, 9, 18, 28, 42, *((60, 85, 120, 160) if far else ())])
         boxes = around(x, y, extent, gaps.tolist())
         nearest = np.clip([x, y], boxes[:, :2], boxes[:, 2:])
-        costs = np.repeat(gaps / 7, len(boxes) // len(gaps)) + 6 * self.room.crossed((x, y), nearest)
+        distance = np.hypot(*(nearest - (x, y)).T)
+        # A label that is as near to another point as to its own needs a pointer, and room for one.
+        others = self._points[np.hypot(*(self._points - (x, y)).T) > 2][:500]
+        offsets = np.clip(others[:, None], boxes[:, :2], boxes[:, 2:]) - others[:, None]
+        doubtful = np.hypot(offsets[..., 0], offsets[..., 1]).min(axis=0, initial=np.inf) < distance * 1.15
+        costs = (
+            distance.round() / 7 + 6 * self.room.crossed((x, y), nearest) + 5 * (doubtful & (distance < 12))
+        )
         chosen = self.room.best(boxes, (self.left + 1, self.bottom + 1, self.box[2], self.top + 6), costs)
         if chosen is None:
             return False
         box = boxes[chosen]
-        if np.hypot(*(nearest[chosen] - (x, y))) > 12:
-            self.rules([[(x, y), nearest[chosen]]])
+        if distance[chosen] > 12 or doubtful[chosen]:
+            self.rules([[(x, y), nearest[chosen]]], MUTED, 0.5)
             self.room.trace(np.array([(x, y), nearest[chosen]]))
         self.text((box[0] + box[2]) / 2, (box[1] + box[3]) / 2, text, size, color, bold=bold, halo=True)
         return True

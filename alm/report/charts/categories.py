@@ -45,7 +45,9 @@ class Categories:
         return [marked if place == first else usual for place in range(len(self.names))]
 
     def open(self, values: Iterable[ArrayLike], keys: Sequence[frame.Key] = (), pad: float = 0.07) -> None:
-        canvas, values = self.canvas, list(values)
+        canvas, lines = self.canvas, self.chart.references
+        values = [*values, [line.value for line in lines]]
+        keys = [*keys, *(frame.Key(line.label, INK, line=True, dotted=True) for line in lines if line.label)]
         scale = frame.value_scale(canvas, self.chart, self.style, values, pad)
         places = Scale(-0.5, max(len(self.names), 1) - 0.5)
         margin = frame.label_width(scale) + 7
@@ -58,6 +60,7 @@ class Categories:
         else:
             frame.head(canvas, self.chart.title, self.title, keys)
             self._open_lying(places, frame.value_scale(canvas, self.chart, self.style, values, pad * 1.7))
+        self._references()
         self.slot = (canvas.tall if self.lying else canvas.wide) / max(len(self.names), 1)
         self.thickness = min(0.7, (WIDEST_BAR / 2 if self.lying else WIDEST_BAR) / self.slot)
 
@@ -147,8 +150,8 @@ class Categories:
         return places
 
     def end_labels(self, places: Floats, ends: Floats, outward: ArrayLike, texts: Sequence[str]) -> None:
-        """Values just past the ends of bars: all of them if all fit, and else only the marked rows'."""
-        canvas, known = self.canvas, np.flatnonzero(np.isfinite(ends))
+        """Values just past the ends of bars: if nearly all fit, those that do; else only the marked rows'."""
+        canvas, known = self.canvas, np.flatnonzero(np.isfinite(ends)).tolist()
         tips, ways = self.in_points(places, ends)[known], np.where(np.asarray(outward) < 0, -1, 1)[known]
         within = canvas.left - 4, canvas.bottom - 4, canvas.box[2], canvas.top + 12
         for size in (SMALL, 8.0, 7.0):
@@ -156,25 +159,30 @@ class Categories:
                 [lettering.width(texts[k], size) / 2 + 4 if self.lying else size * 0.6 + 2 for k in known]
             )
             centers = tips + np.column_stack(self.turned(np.zeros(len(known)), ways * reach))
-            boxes = np.reshape([text_box(*centers[i], texts[k], size) for i, k in enumerate(known)], (-1, 4))
+            boxes = np.reshape(
+                [text_box(x, y, texts[k], size) for (x, y), k in zip(centers, known, strict=True)], (-1, 4)
+            )
             apart = overlaps(boxes + np.array([-2, 0, 2, 0]), boxes).sum(axis=1) == 1
-            clear = ~overlaps(boxes + np.array([1, 1, -1, -1]), canvas.room.ink).any(axis=1)
+            clear = overlaps(boxes + np.array([1, 1, -1, -1]), canvas.room.ink).sum(axis=1) == 0
             if (everywhere := bool((apart & clear).all())) and (
                 size < 8 or canvas.room.free(boxes, within).all()
             ):
                 break
+        mostly = np.sum(apart & clear) > 0.85 * len(known)
         for index, k in enumerate(known):
-            wanted = everywhere or (round(places[k]) in self.marks and clear[index])
+            wanted = everywhere or (clear[index] and (mostly or round(places[k]) in self.marks))
             if wanted and canvas.room.free(boxes[[index]], within)[0]:
                 canvas.text(centers[index, 0], centers[index, 1], texts[k], size, halo=True)
 
     def inner_label(self, place: float, start: float, end: float, texts: Sequence[str], color: str) -> None:
         """The first of `texts` that fits inside a bar."""
         tips = self.in_points(np.array([place, place]), np.array([start, end]))
-        wide, tall = np.maximum(np.abs(tips[1] - tips[0]), self.turned(self.thickness * self.slot, 0))
+        length, breadth = np.abs(tips[1] - tips[0]).max(), self.thickness * self.slot
+        wide, tall = (length, breadth) if self.lying else (breadth, length)
+        x, y = tips.mean(axis=0)
         for text in texts if np.isfinite(tips).all() else ():
             if lettering.width(text, 8) + 2 <= wide and tall >= lettering.height(text, 8):
-                self.canvas.text(*tips.mean(axis=0), text, 8, color)
+                self.canvas.text(x, y, text, 8, color)
                 return
 
     def marker_labels(self, values: Floats) -> None:
@@ -189,6 +197,7 @@ class Categories:
             for (x, y), text in zip(centers, texts, strict=True):
                 canvas.text(x, y, text, 8, bold=True)
 
-    def references(self) -> None:
-        lines = [replace(line, axis="x" if self.lying else "y") for line in self.chart.references]
-        frame.draw_references(self.canvas, lines)
+    def _references(self) -> None:
+        """Behind the bars, and named in the key, since bars leave no clear stretch for a label."""
+        for line in self.chart.references:
+            frame.reference_line(self.canvas, replace(line, axis="x" if self.lying else "y"), zorder=-0.5)

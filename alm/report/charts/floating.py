@@ -27,4 +27,3 @@ def draw(canvas: Canvas, exhibit: Exhibit, chart: FloatingBars) -> None:
         texts = [axis.style.show(value) for value in values[name]]
         axis.end_labels(axis.places, values[name], np.full(len(rows), outward), texts)
     axis.marker_labels(marker)
-    axis.references()

@@ -15,8 +15,10 @@ from alm.report.charts.series import Series
 from alm.report.charts.specs import AxisChart, Reference
 from alm.report.columns import Column
 from alm.report.palette import GRID, INK, MUTED, RULE, WHITE, readable
+from esg.common.arrays import Floats
 
 TICK_ROW = 18.0
+DOTS = (0, (2, 2.5))
 
 
 @dataclass(frozen=True)
@@ -28,10 +30,11 @@ class Key:
     marker: str = ""
     line: bool = False
     dashed: bool = False
+    dotted: bool = False  # a reference line
 
 
 def head(canvas: Canvas, title: str, axis_title: str, keys: Sequence[Key] = ()) -> None:
-    """The panel's title, the key, and the vertical axis's title, set level so that no one tilts their head."""
+    """The panel's title, the key, and the vertical axis's title, which is set level, for easy reading."""
     for text, size, color, bold in ((title, SIZE + 0.5, INK, True), (axis_title, SMALL + 0.5, MUTED, False)):
         if text:
             text = lettering.wrap(text, canvas.wide, size, bold)
@@ -61,12 +64,10 @@ def _key(canvas: Canvas, keys: Sequence[Key], flush_right: bool) -> None:
             x, canvas.top = canvas.left, canvas.top - size - 4
         y, icon = canvas.top - 6, 20 if key.line else 10
         if key.line:
-            canvas.rules(
-                [[(x, y), (x + icon, y)]], key.color, 1.6, linestyles=[DASHES if key.dashed else "-"]
-            )
+            style = DOTS if key.dotted else DASHES if key.dashed else "-"
+            canvas.rules([[(x, y), (x + icon, y)]], key.color, 0.8 if key.dotted else 1.6, linestyles=[style])
         if key.marker:
-            edge = INK if key.color == WHITE else WHITE
-            dot = Line2D([x + icon / 2], [y], marker=key.marker, ms=6.5, color=key.color, mec=edge, mew=0.8)
+            dot = Line2D([x + icon / 2], [y], marker=key.marker, ms=6.5, color=key.color, mec=WHITE, mew=0.8)
             canvas.figure.add_artist(dot).set_transform(canvas.in_points)
         elif not key.line:
             canvas.swatches([(x, y - 4.5, x + icon, y + 4.5)], [key.color])
@@ -139,17 +140,26 @@ def open_plot(canvas: Canvas, x: Scale, y: Scale, title: str, grid: bool = False
     horizontal_ticks(canvas, grid)
 
 
+def reference_line(canvas: Canvas, reference: Reference, zorder: float = 1) -> Floats:
+    """Returns its two ends, in points."""
+    level = reference.axis == "y"
+    at = float(canvas.up(reference.value) if level else canvas.across(reference.value))
+    ends = np.array(
+        [(canvas.left, at), (canvas.right, at)] if level else [(at, canvas.bottom), (at, canvas.top)]
+    )
+    canvas.rules([ends], INK, 0.8, linestyles=[DOTS], zorder=zorder)
+    return ends
+
+
 def draw_references(canvas: Canvas, references: Iterable[Reference]) -> None:
     """Call it after the data is drawn, so that labels can find a clear stretch of their line."""
-    for reference in references:
+    lines = [(reference, reference_line(canvas, reference)) for reference in references]
+    for _, ends in lines:
+        canvas.room.trace(ends)
+    for reference, ends in lines:
         level = reference.axis == "y"
-        at = float(canvas.up(reference.value) if level else canvas.across(reference.value))
-        if not np.isfinite(at):
-            continue
-        ends = [(canvas.left, at), (canvas.right, at)] if level else [(at, canvas.bottom), (at, canvas.top)]
-        canvas.rules([ends], INK, 0.8, linestyles=[(0, (2, 2.5))], zorder=1)
-        canvas.room.trace(np.array(ends))
-        if not reference.label:
+        at = ends[0, int(level)]
+        if not reference.label or not np.isfinite(at):
             continue
         text = lettering.wrap(reference.label, canvas.wide / 2, SMALL)
         half = np.array([lettering.width(text, SMALL), lettering.height(text, SMALL)]) / 2
@@ -162,22 +172,23 @@ def draw_references(canvas: Canvas, references: Iterable[Reference]) -> None:
         within = canvas.left, canvas.bottom, canvas.right, canvas.top + 14
         chosen = canvas.room.best(np.hstack([centers - half, centers + half]), within)
         if chosen is None:
-            canvas.callout(*np.mean(ends, axis=0), reference.label, INK, far=True)
+            canvas.callout(ends[:, 0].mean(), ends[:, 1].mean(), reference.label, INK, far=True)
         else:
             canvas.text(centers[chosen, 0], centers[chosen, 1], text, SMALL, halo=True)
 
 
 class SideLabels:
-    """Names and last values at the right ends of lines. Make this before opening the plot, to keep it room."""
+    """Names and last values at the right ends of lines. Make this before the plot is opened."""
 
     def __init__(self, canvas: Canvas, series: Sequence[Series], style: Column) -> None:
         self.canvas = canvas
         self.series = [one for one in series if one.known]
         self.values = [style.show(one.y[one.known[-1]]) for one in self.series]
         names, tall = [one.label for one in self.series], canvas.tall - 36
-        self.names, self.size = fit_stack(names, max(canvas.wide * 0.2, 80), tall)
-        if self.size < 9:
-            self.names, self.size = fit_stack(names, canvas.wide * 0.42, tall)
+        for share, least in ((0.2, 9), (0.28, 8), (0.42, 0)):
+            self.names, self.size = fit_stack(names, max(canvas.wide * share, 80), tall)
+            if self.size >= least:
+                break
         value_width = max((lettering.width(text, self.size, True) for text in self.values), default=0)
         widths = [
             lettering.width(n, self.size, s.strong) for n, s in zip(self.names, self.series, strict=True)

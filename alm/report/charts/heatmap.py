@@ -46,12 +46,12 @@ def draw(canvas: Canvas, exhibit: Exhibit, chart: Heatmap) -> None:
     if size < 8 or any(lettering.longest_word(text, size, True) > slot - 3 for text in headings):
         fitted, size = [str(number + 1) for number in range(len(headings))], 8
         if rows == headings:
-            rows = [f"{name}  {number}" for name, number in zip(rows, fitted, strict=True)]
+            rows = [f"{name} ({number})" for name, number in zip(rows, fitted, strict=True)]
         else:
             _footnote(canvas, headings, fitted)
     size = min(size, SMALL)
     canvas.top -= max(lettering.height(text, size) for text in fitted)
-    room = canvas.wide * 0.22 - 8 if fitted[0] != "1" else canvas.wide * 0.36
+    room = canvas.wide * 0.22 - 8 if fitted[0] != "1" else canvas.wide * 0.41
     names, name_size = fit_stack(rows, room, canvas.tall / max(len(rows), 1), each=True)
     name_size = min(name_size, SMALL)
     canvas.left += max((lettering.width(name, name_size) for name in names), default=0) + 8

@@ -81,7 +81,7 @@ class Room:
 
     def free(self, boxes: Floats, within: Box) -> Bools:
         inside = (boxes[:, :2] >= within[:2]).all(axis=1) & (boxes[:, 2:] <= within[2:]).all(axis=1)
-        return inside & ~overlaps(boxes + np.array([-1.5, 0, 1.5, 0]), self.text).any(axis=1)
+        return np.asarray(inside & ~overlaps(boxes + np.array([-1.5, 0, 1.5, 0]), self.text).any(axis=1))
 
     def best(self, boxes: Floats, within: Box, costs: ArrayLike = 0.0) -> int | None:
         """The first free box among those that hide the least ink."""
@@ -98,4 +98,6 @@ class Room:
         others = self.text[~overlaps(origin[None], self.text)[0]]
         steps = np.linspace(0.15, 0.9, 8)[:, None, None]
         along = (origin + steps * (np.hstack([ends, ends]) - origin)).reshape(-1, 4)
-        return overlaps(along, others).any(axis=1).reshape(len(steps), -1).any(axis=0)
+        return np.asarray(
+            overlaps(along, others).reshape(len(steps), len(ends), len(others)).any(axis=(0, 2))
+        )

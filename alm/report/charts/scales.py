@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from matplotlib.ticker import MaxNLocator
@@ -18,7 +18,7 @@ class Scale:
     low: float
     high: float
     ticks: tuple[float, ...] = ()
-    style: Column = Column()
+    style: Column = field(default_factory=Column)
     log: bool = False
 
     @property
@@ -56,11 +56,14 @@ def linear_scale(
     whole = column.unit in ("year", "count") or (
         tight and np.all(values == values.round()) and high - low > 1
     )
-    found = MaxNLocator(ticks, steps=[1, 2, 5, 10], integer=bool(whole)).tick_values(low, high)
+    found = np.array(MaxNLocator(ticks, steps=[1, 2, 5, 10], integer=bool(whole)).tick_values(low, high))
     slack = (found[1] - found[0]) * 1e-6
     found = np.where(np.abs(found) < slack, 0.0, found)
     if not tight:
-        low, high = _reach(found[found <= low + slack], low, found), -_reach(-found[found >= high - slack], -high, found)
+        low, high = (
+            _reach(found[found <= low + slack], low, found),
+            -_reach(-found[found >= high - slack], -high, found),
+        )
     found = found[(found >= low - slack) & (found <= high + slack)]
     return Scale(low, high, tuple(found.tolist()), _tick_style(column, found))
 

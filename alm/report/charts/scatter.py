@@ -22,7 +22,9 @@ def draw(canvas: Canvas, exhibit: Exhibit, chart: Scatter) -> None:
         exhibit.column(chart.x), [x[rows], x_ends, frame.x_references(chart)], pad=0.04, ticks=9
     )
     up = frame.value_scale(canvas, chart, style, [y[rows], y_ends], pad=0.05)
-    keys = [frame.Key(s.label, s.color, s.marker, s.joined, s.dashed) for s in series if chart.by and s.known]
+    marked = set(exhibit.rows([mark.row for mark in chart.marks]))
+    listed = [one for one in series if chart.by and one.known and not marked.issuperset(one.rows)]
+    keys = [frame.Key(one.label, one.color, one.marker, one.joined, one.dashed) for one in listed]
     frame.head(canvas, chart.title, style.label, keys)
     frame.open_plot(canvas, across, up, x_title(exhibit, chart, chart.x), grid=True)
     for name, bar_x, bar_y in (

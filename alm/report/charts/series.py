@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from alm.report.charts.specs import Bars, Chart, Fan, Lines, Scatter, Tornado, Waterfall, Weights
+from alm.report.charts.specs import Bars, Chart, Fan, Lines, Scatter, Tornado, Waterfall, Weights, panels_of
 from alm.report.columns import Column, is_missing
 from alm.report.exhibit import Exhibit
 from alm.report.palette import INK, Palette, tint
@@ -64,13 +64,19 @@ def _groups(exhibit: Exhibit, chart: Lines | Scatter) -> list[tuple[Any, str, st
 
 def line_series(exhibit: Exhibit, chart: Lines, palette: Palette) -> list[Series]:
     groups = _groups(exhibit, chart)
-    colors = iter(palette.strokes(sum(key != chart.emphasis for key, *_ in groups)))
+    # A line that is in both panels has one color.
+    panels = [one for one in panels_of(exhibit.chart or chart) if isinstance(one, Lines)]
+    labels = [[label for key, label, *_ in _groups(exhibit, one) if key != one.emphasis] for one in panels]
+    if len(labels) < 2 or not set(labels[0]) & set(labels[1]):
+        labels = [[label for key, label, *_ in groups if key != chart.emphasis]]
+    distinct = dict.fromkeys(label for panel in labels for label in panel)
+    colors = dict(zip(distinct, palette.strokes(len(distinct)), strict=True))
     series = []
     for key, label, name, rows in groups:
         strong = bool(key == chart.emphasis)
         x, y = exhibit.numbers(chart.x, rows), exhibit.numbers(name, rows)
         order = np.argsort(x, kind="stable")
-        color = palette.accent if strong else next(colors)
+        color = palette.accent if strong else colors[label]
         series.append(Series(label, x[order], y[order], color, dashed=key in chart.dashed, strong=strong))
     return series
 

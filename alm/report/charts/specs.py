@@ -68,6 +68,9 @@ class Lines(AxisChart):
     def other_columns(self) -> Sequence[str | None]:
         return self.x, self.by
 
+    def named_series(self) -> Sequence[Any]:
+        return [*self.dashed, *([] if self.emphasis is None else [self.emphasis])]
+
 
 @dataclass(frozen=True)
 class Fan(AxisChart):
@@ -130,6 +133,9 @@ class Scatter(AxisChart):
 
     def other_columns(self) -> Sequence[str | None]:
         return self.x, self.label, self.by, self.x_error, self.y_error
+
+    def named_series(self) -> Sequence[Any]:
+        return [*self.dashed, *([] if isinstance(self.connect, bool) else self.connect)]
 
 
 @dataclass(frozen=True)

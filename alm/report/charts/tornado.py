@@ -33,4 +33,3 @@ def draw(canvas: Canvas, exhibit: Exhibit, chart: Tornado) -> None:
     outward = np.where((moves == 0) & (moves[::-1] != 0), -moves[::-1], outward)
     texts = [axis.style.show(end) for end in ends.ravel()]
     axis.end_labels(np.concatenate(places), ends.ravel(), outward.ravel(), texts)
-    axis.references()

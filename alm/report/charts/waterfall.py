@@ -26,4 +26,3 @@ def draw(canvas: Canvas, exhibit: Exhibit, chart: Waterfall) -> None:
         replace(axis.style, signed=row not in totals).show(v) for row, v in zip(rows, values, strict=True)
     ]
     axis.end_labels(axis.places, ends, values, texts)
-    axis.references()

@@ -33,7 +33,6 @@ def draw(canvas: Canvas, exhibit: Exhibit, chart: Weights) -> None:
         for place, begin, value in zip(axis.places, start, one.y, strict=True):
             texts = [f"{letter} {style.show(value)}", letter] if letter else [style.show(value)]
             axis.inner_label(place, begin, begin + value, texts, text_on(one.color))
-    axis.references()
 
     # The key runs in the order of the stack, so that it can be followed without color.
     heights = [lettering.height(name, size) for name in names]

@@ -87,7 +87,7 @@ def _logo(branding: Branding) -> str | None:
     try:
         svg = data.decode("utf-8-sig")
         trial = b'#image(bytes(sys.inputs.svg), format: "svg")'
-        typst.compile(trial, root=_TEMPLATE.parent, sys_inputs={"svg": svg}, ignore_system_fonts=True)
+        typst.Compiler(trial, _TEMPLATE.parent, ignore_system_fonts=True, sys_inputs={"svg": svg}).compile()
     except (UnicodeDecodeError, typst.TypstError):
         raise bad_input("this SVG logo cannot be drawn", "save it as PNG", file=branding.logo) from None
     return svg

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import accumulate
 from typing import Any
 
@@ -13,6 +14,7 @@ from alm.report.pdf.tables import Grid, PageTable, unbroken
 WIDE, TALL = 704.0, 536.0  # inside the margins
 GAP = 22.0
 _ASIDE = 172.0
+_TIGHT = 1.6  # the padding of a long table's rows
 _LEAST_CHART = 215.0
 
 Data = dict[str, Any]
@@ -63,20 +65,25 @@ def _flow(table: PageTable, tall: float) -> list[list[Grid]]:
     most = min(4, int((WIDE + GAP) // (table.natural_width(9) + GAP + 10)))
     if (grid := table.within(WIDE, tall)) and (grid.size > 8 or most < 2):
         return [[grid]]
-    if most < 2:
-        return [[part] for part in table.flowing(WIDE)]
-    grid = table.flowing((WIDE + GAP) / most - GAP)[0]
-    room = max(8, int((tall - 50) / (grid.size * lettering.LEADING + 2 * grid.padding)))
-    count = max(1, math.ceil(len(grid.rows) / room))
+    if most < 2 or not table.columns[0].cells:
+        return [[part.squeezed(tall) or part] for part in table.flowing(WIDE)]
+    room = max(8, int((tall - 36) / (9 * lettering.LEADING + 2 * _TIGHT)))
+    count = max(1, math.ceil(len(table.columns[0].cells) / room))
     across = min(most, count)
-    pieces = table.flowing((WIDE + GAP) / across - GAP)[0].split(across * math.ceil(count / across))
+    grid = replace(table.flowing((WIDE + GAP) / across - GAP)[0], padding=_TIGHT)
+    pieces = grid.split(room) if count > most else grid.split(math.ceil(len(grid.rows) / across))
+    pieces = [replace(piece, padding=(pieces[0].squeezed(tall) or grid).padding) for piece in pieces]
     return [pieces[start : start + across] for start in range(0, len(pieces), across)]
 
 
 def _exhibit(exhibit: Exhibit, tall: float, draw: DrawChart) -> Data:
     if exhibit.layout == "table":
         takeaways, used = _sentences(exhibit.takeaways, WIDE)
-        return {"kind": "table", "takeaways": takeaways, "tables": _flow(PageTable(exhibit), tall - used - 10)}
+        return {
+            "kind": "table",
+            "takeaways": takeaways,
+            "tables": _flow(PageTable(exhibit), tall - used - 10),
+        }
     table = None if exhibit.layout == "chart" else PageTable(exhibit)
     beside: Grid | None = None
     below: Grid | None = None
@@ -126,7 +133,7 @@ def _summary(page: Summary, tall: float) -> Data:
         beside = table.within(330, tall - 24) if beside and beside.wide < 330 else beside
     wide = WIDE - (beside.wide + GAP + 6 if beside else 0) - 22
     spare = tall - (0 if beside or not table else min(tall / 2, table.flowing(WIDE)[0].tall + 40))
-    text_size = next((s for s in (12, 11, 10) if _sentences(page.sentences, wide, s)[1] <= spare), 9.5)
+    text_size = next((s for s in (13, 12, 11, 10) if _sentences(page.sentences, wide, s)[1] <= spare), 9.5)
     sentences, used = _sentences(page.sentences, wide, text_size)
     return {
         "kind": "summary",

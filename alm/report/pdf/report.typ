@@ -42,9 +42,14 @@
   )
 }
 
-#let flowing(bands) = for tables in bands {
-  block(above: 0pt, below: 16pt, breakable: tables.len() == 1, if tables.len() == 1 { data-table(tables.first()) } else {
-    grid(columns: tables.len(), gutter: gap, ..tables.map(data-table))
+// A table that fits on a page stays whole, and the first one stays with its heading.
+#let flowing(bands) = for (index, tables) in bands.enumerate() {
+  let first = tables.first()
+  let long = first.lines * first.size * 1.2 + (first.rows.len() + 1) * first.padding * 2 > 470
+  block(above: 0pt, below: 14pt, breakable: tables.len() == 1 and (long or index == 0), {
+    if tables.len() == 1 { data-table(first) } else {
+      grid(columns: tables.len(), gutter: gap, ..tables.map(data-table))
+    }
   })
 }
 
@@ -113,9 +118,9 @@
   set text(size: 9.5pt)
   for (index, passage) in sheet.passages.enumerate() {
     if index == sheet.split { colbreak(weak: true) }
-    if passage.heading != "" {
+    if passage.heading.trim() != "" {
       show heading: set text(size: 10pt, fill: main)
-      let level = if sheet.section == "" { 2 } else { 3 }
+      let level = if sheet.section in ("", sheet.title) { 2 } else { 3 }
       block(below: 4pt, sticky: true, heading(level: level, outlined: false, passage.heading))
     }
     block(below: 15pt, passage.text.map(par).join())
@@ -171,7 +176,7 @@
     set text(size: 7.5pt, fill: muted)
     grid(columns: (1fr, auto), report.footer, context text(size: 8.5pt, weight: "bold", counter(page).display()))
   },
-  background: place(top + right, dx: -44pt, dy: 22pt, block(width: 100pt, height: 22pt, logo(100pt, 22pt, right + horizon))),
+  background: place(top + right, dx: -44pt, dy: 22pt, block(width: 100pt, height: 19pt, logo(100pt, 19pt, right + horizon))),
 )
 
 #if report.contents != none {

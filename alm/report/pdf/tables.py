@@ -40,12 +40,22 @@ class Grid:
     def tall(self) -> float:
         return self.lines * self.size * lettering.LEADING + (len(self.rows) + 1) * 2 * self.padding + 4
 
-    def split(self, count: int) -> list["Grid"]:
-        """Into even runs of rows, each under the header."""
-        run = max(1, -(-len(self.rows) // count))
+    def squeezed(self, tall: float) -> "Grid | None":
+        """With rows as airy as this height allows; None if they would be cramped."""
+        spare = (tall - replace(self, padding=0).tall) / (2 * (len(self.rows) + 1))
+        return (
+            replace(self, padding=min(spare, 6.0))
+            if spare >= (0.9 if self.size == _SIZES[-1] else 1.6)
+            else None
+        )
+
+    def split(self, run: int) -> list["Grid"]:
+        """Into runs of this many rows, each under the header."""
         return [
-            replace(self, rows=self.rows[start : start + run], highlight=[row - start for row in self.highlight])
-            for start in range(0, max(len(self.rows), 1), run)
+            replace(
+                self, rows=self.rows[start : start + run], highlight=[row - start for row in self.highlight]
+            )
+            for start in range(0, len(self.rows), run)
         ]
 
 
@@ -70,11 +80,9 @@ class PageTable:
     def within(self, wide: float, tall: float, stretch: bool = True) -> Grid | None:
         """The whole table in this space, as large and airy as it allows; None if it cannot fit."""
         for size in _SIZES:
-            if self._widths(self.columns, size)[0].sum() <= wide:
-                grid = self._grid(self.columns, size, wide, stretch)
-                spare = (tall - replace(grid, padding=0).tall) / (2 * (len(grid.rows) + 1))
-                if spare >= (0.9 if size == _SIZES[-1] else 2.0):
-                    return replace(grid, padding=min(spare, 6.0))
+            narrow_enough = self._widths(self.columns, size)[0].sum() <= wide
+            if narrow_enough and (grid := self._grid(self.columns, size, wide, stretch).squeezed(tall)):
+                return grid
         return None
 
     def flowing(self, wide: float) -> list[Grid]:
@@ -97,7 +105,7 @@ class PageTable:
         return float(self._widths(self.columns, size)[1].sum())
 
     def _widths(self, columns: list[_Column], size: float) -> np.ndarray:
-        """[3, column]: the least width, the width at which no cell wraps, and that at which no heading does."""
+        """[3, column]: the least width, that at which no cell wraps, and that at which nothing does."""
         widths = []
         for column in columns:
             cells = [(cell, row in self.highlight) for row, cell in enumerate(column.cells)]

@@ -6,10 +6,18 @@ from typing import Any
 import numpy as np
 
 from alm.report.charts.categories import CategoryChart
-from alm.report.charts.series import band_colors, bar_series, tornado_rows, value_style, waterfall_steps
+from alm.report.charts.scales import Scale
+from alm.report.charts.series import (
+    band_colors,
+    bar_series,
+    stack_starts,
+    tornado_rows,
+    value_style,
+    waterfall_steps,
+)
 from alm.report.charts.specs import Bars, FloatingBars, Tornado, Waterfall, Weights
 from alm.report.exhibit import Exhibit
-from alm.report.workbook.curves import REFERENCE_LINE, Built, marker
+from alm.report.workbook.curves import REFERENCE_LINE, Built, marker, value_axis
 from alm.report.workbook.source import ChartData, Options
 from esg.common.arrays import Floats
 
@@ -56,7 +64,7 @@ class _Native:
                     label, step, color, side is gains and order.index((label, color)) == index, **options
                 )
 
-    def finish(self, values: Options | None = None) -> Built:
+    def finish(self, scale: Scale, crossing: float | None = None) -> Built:
         for line in () if self.lying else self.spec.references:  # Excel draws no line across lying bars
             level = self.series(line.label or "Reference", np.full(self.count, line.value))
             self.over.append({**level, "line": REFERENCE_LINE})
@@ -66,7 +74,7 @@ class _Native:
                 lines.add_series(series)
             self.chart.combine(lines)
         names = {**self.data.axis(self.spec.x_label or ""), "reverse": self.lying}
-        amounts = {**self.data.axis(self.style.label, self.style, grid=True), **(values or {})}
+        amounts = {**self.data.axis(self.style.label, scale, grid=True), "crossing": crossing}
         if self.lying:
             amounts["label_position"] = "high"
         self.chart.set_x_axis(amounts if self.lying else names)
@@ -81,12 +89,10 @@ def bars(data: ChartData, exhibit: Exhibit, chart: Bars | Weights) -> Built:
     for one in series:
         native.add(one.label, one.y, one.color, listed=len(series) > 1)
     values = np.array([one.y for one in series])
-    if np.any(values < 0):
-        return native.finish()
-    whole = stacked and np.allclose(values.sum(axis=0), 1)
+    tips = values + stack_starts(series) if stacked else values
     return native.finish(
-        values={"min": 0, "max": 1 if whole else None}
-    )  # left alone, Excel may cut bars short
+        value_axis(exhibit, chart, [0], tips.round(4) if isinstance(chart, Weights) else tips)
+    )
 
 
 def floating(data: ChartData, exhibit: Exhibit, chart: FloatingBars) -> Built:
@@ -102,7 +108,7 @@ def floating(data: ChartData, exhibit: Exhibit, chart: FloatingBars) -> Built:
     native.float_bands(edges, [outer, inner, outer] if chart.inner else [outer])
     mean = native.series(exhibit.column(chart.marker).label, exhibit.numbers(chart.marker, rows))
     native.over.append({**mean, "line": {"none": True}, "marker": marker("diamond", data.palette.main, 7)})
-    return native.finish()
+    return native.finish(value_axis(exhibit, chart))
 
 
 def tornado(data: ChartData, exhibit: Exhibit, chart: Tornado) -> Built:
@@ -112,7 +118,7 @@ def tornado(data: ChartData, exhibit: Exhibit, chart: Tornado) -> Built:
     overlap = 0 if np.any((ends - chart.base).prod(axis=0) > 0) else 100
     for name, end, color in zip((chart.low, chart.high), ends, data.palette.fills(2)[::-1], strict=True):
         native.add(exhibit.column(name).label, end, color, overlap=overlap)
-    return native.finish(values={"crossing": chart.base})
+    return native.finish(value_axis(exhibit, chart, ends, [chart.base]), chart.base)
 
 
 def waterfall(data: ChartData, exhibit: Exhibit, chart: Waterfall) -> Built:
@@ -124,4 +130,4 @@ def waterfall(data: ChartData, exhibit: Exhibit, chart: Waterfall) -> Built:
     )
     native.float_bands(edges, [band], points=[{"fill": {"color": color}} for color in colors])
     native.hidden = list(range(len(native.chart.series)))
-    return native.finish()
+    return native.finish(value_axis(exhibit, chart, [0], starts, ends))

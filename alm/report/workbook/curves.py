@@ -3,8 +3,9 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from alm.report.charts.scales import linear_scale, log_scale
+from alm.report.charts.scales import Scale, linear_scale, log_scale
 from alm.report.charts.series import (
     Series,
     band_colors,
@@ -15,7 +16,7 @@ from alm.report.charts.series import (
     value_style,
     x_title,
 )
-from alm.report.charts.specs import Fan, Lines, Scatter
+from alm.report.charts.specs import AxisChart, Fan, Lines, Scatter
 from alm.report.columns import Column
 from alm.report.exhibit import Exhibit
 from alm.report.palette import INK, RULE
@@ -28,6 +29,13 @@ REFERENCE_LINE = {"color": INK, "width": 0.75, "dash_type": "square_dot"}
 
 def marker(kind: str, color: str, size: int = 6) -> Options:
     return {"type": kind, "size": size, "fill": {"color": color}, "border": {"color": color}}
+
+
+def value_axis(exhibit: Exhibit, chart: AxisChart, *reached: ArrayLike) -> Scale:
+    """The scale for the values `reached`, which by default are the chart's columns."""
+    columns = reached or [exhibit.numbers(name, chart.rows) for name in chart.value_columns()]
+    lines = [line.value for line in chart.references if line.axis == "y"]
+    return linear_scale(value_style(exhibit, chart), [*columns, lines, chart.include], ticks=7)
 
 
 def _stroke(one: Series) -> Options:
@@ -49,10 +57,7 @@ def _numeric_axes(data: ChartData, native: Any, exhibit: Exhibit, chart: Lines |
     x, column = exhibit.numbers(chart.x, chart.rows), exhibit.column(chart.x)
     style, lines = value_style(exhibit, chart), chart.references
     x = np.append(x, [line.value for line in lines if line.axis == "x"])
-    levels = [line.value for line in lines if line.axis == "y"]
-    up = linear_scale(
-        style, [*(exhibit.numbers(n, chart.rows) for n in chart.value_columns()), levels, chart.include]
-    )
+    up = value_axis(exhibit, chart)
     if isinstance(chart, Lines):
         across = log_scale(column, x) if chart.log_x else linear_scale(column, [x], tight=True)
     else:
@@ -62,10 +67,8 @@ def _numeric_axes(data: ChartData, native: Any, exhibit: Exhibit, chart: Lines |
         ends = ends if line.axis == "y" else ([line.value] * 2, [up.low, up.high])
         one = Series(line.label or "Reference", np.array(ends[0]), np.array(ends[1]), INK)
         native.add_series({**_xy(data, one, column, style), "line": REFERENCE_LINE})
-    ticks = column.fitted(across.ticks) if across.log else across.style
-    limits = {"min": across.low, "max": across.high, "log_base": 10 if across.log else None}
-    native.set_x_axis({**data.axis(x_title(exhibit, chart, chart.x), ticks), **limits})
-    native.set_y_axis({**data.axis(style.label, style, grid=True), "min": up.low, "max": up.high})
+    native.set_x_axis(data.axis(x_title(exhibit, chart, chart.x), across))
+    native.set_y_axis(data.axis(style.label, up, grid=True))
 
 
 def lines(data: ChartData, exhibit: Exhibit, chart: Lines) -> Built:
@@ -127,6 +130,6 @@ def fan(data: ChartData, exhibit: Exhibit, chart: Fan) -> Built:
             level = data.add(line.label or "Reference", [line.value] * len(series[0].x), style)
             over.add_series({**x, **level, "line": REFERENCE_LINE})
     native.combine(over)
-    native.set_x_axis({**data.axis(x_title(exhibit, chart, chart.x), across), "position_axis": "on_tick"})
-    native.set_y_axis(data.axis(style.label, style, grid=True))
+    native.set_x_axis({**data.axis(x_title(exhibit, chart, chart.x)), "position_axis": "on_tick"})
+    native.set_y_axis(data.axis(style.label, value_axis(exhibit, chart), grid=True))
     return native, [0]

@@ -4,12 +4,14 @@ Bands and floating bars need differences that no exhibit's table holds, so every
 of its own. Titles are cells too: xlsxwriter takes a title that starts with "=" for a formula.
 """
 
+import math
 from collections.abc import Iterable
 from typing import Any
 
 from xlsxwriter import Workbook
 from xlsxwriter.utility import xl_rowcol_to_cell
 
+from alm.report.charts.scales import Scale
 from alm.report.columns import Column, is_missing
 from alm.report.palette import GRID, INK, MUTED, RULE, Palette
 from alm.report.workbook.cells import FONT, Cells
@@ -56,15 +58,26 @@ class ChartData:
         ]
         return {"value": True, "custom": custom, "position": position, "font": font(8)}
 
-    def axis(self, title: str, style: Column | None = None, grid: bool = False) -> Options:
-        options = {
+    def axis(self, title: str, scale: Scale | None = None, grid: bool = False) -> Options:
+        options: Options = {
             "num_font": font(9, MUTED),
             "label_position": "low",
             "line": {"color": RULE},
             "major_gridlines": {"visible": grid, "line": {"color": GRID}},
         }
-        if style:
-            options["num_format"] = style.excel_format(compact=True)
         if title:
             options |= {"name": self.add(title, [])["name"], "name_font": font(9, MUTED)}
+        if scale and scale.log:
+            low, high = 10.0 ** math.floor(math.log10(scale.low)), 10.0 ** math.ceil(math.log10(scale.high))
+            options |= {"min": low, "max": high, "log_base": 10, "num_format": "General"}
+        elif scale and len(scale.ticks) > 1:
+            # Left to choose its own steps, Excel would round their labels, and might cut bars short of zero.
+            step = float(f"{scale.ticks[1] - scale.ticks[0]:.6g}")
+            low, high = math.floor(scale.low / step + 1e-6) * step, math.ceil(scale.high / step - 1e-6) * step
+            options |= {
+                "min": low,
+                "max": high,
+                "major_unit": step,
+                "num_format": scale.style.excel_format(True),
+            }
         return options
