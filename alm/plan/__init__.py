@@ -1,0 +1,1 @@
+"""Members, rate tables and benefit terms, projected once into expected cash flows."""

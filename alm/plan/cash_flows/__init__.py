@@ -1,0 +1,1 @@
+"""A plan known only by its actuary's projected payments, with no census."""

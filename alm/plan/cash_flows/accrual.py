@@ -1,0 +1,67 @@
+"""When payments are earned, where the actuary's table does not say.
+
+A slice is the payments earned by one year's service: an array [year of service, payment year].
+"""
+
+import numpy as np
+from scipy.linalg import toeplitz
+from scipy.optimize import brentq
+
+from alm.plan.projection import average
+from esg.common.arrays import Floats
+
+USUAL_RUN_OFF = 25.0  # years until the last of today's actives stops earning benefits
+_RUN_OFF_RANGE = 1.0, 60.0
+
+
+def unearned_payments(payments: Floats, values: Floats, target: float) -> Floats:
+    """The part of each payment that future service will earn, such that `values` weighs it to `target`.
+
+    The part is 1 - exp(-(years ahead / scale)^2): near payments go to those who have already retired.
+    """
+    ahead = np.arange(len(payments)) + 0.5
+
+    def part(log_scale: float) -> Floats:
+        return -payments * np.expm1(-((ahead / np.exp(log_scale)) ** 2))
+
+    return part(brentq(lambda log_scale: part(log_scale) @ values - target, -5, 25))
+
+
+def closed_slices(unearned: Floats, run_off: float) -> Floats:
+    """Yearly accruals fall in a straight line to nothing, and each payment is earned by its own year."""
+    years = np.arange(len(unearned))
+    pace = np.maximum(1 - years / run_off, 0)
+    return np.triu(np.outer(pace, unearned / pace.cumsum()))
+
+
+def run_off_for(unearned: Floats, values: Floats, service_cost: float) -> float:
+    """The run-off at which the first slice is worth the service cost, or the nearest that is plausible."""
+
+    def excess(run_off: float) -> float:
+        return float(closed_slices(unearned, run_off)[0] @ values - service_cost)
+
+    shortest, longest = _RUN_OFF_RANGE
+    if excess(shortest) <= 0 or excess(longest) >= 0:
+        return shortest if excess(shortest) <= 0 else longest
+    return brentq(excess, shortest, longest)
+
+
+def repeated(pattern: Floats, growth: float) -> Floats:
+    """Today's pattern seen again from each later year, for a workforce that keeps its shape."""
+    return np.triu(toeplitz(pattern)) * (1 + growth) ** np.arange(len(pattern))[:, None]
+
+
+def entrant_slices(closed: Floats, values: Floats, growth: float) -> Floats:
+    """New hires earn what keeps each year's accrual per active, before trend, at today's level."""
+    steady = repeated(closed[0], growth)
+    rest = np.maximum(steady - closed, 0)
+    return rest * average(np.maximum((steady - closed) @ values, 0), rest @ values)[:, None]
+
+
+def steady_accrued(accrued: Floats, payments: Floats) -> Floats:
+    """Accrued payments [year, payment year] of an open group whose every payment is known.
+
+    Of the payments due k years ahead, the share that is accrued stays what it is today.
+    """
+    shares = np.where(payments > 0, np.minimum(average(accrued, payments), 1), 1.0)
+    return np.maximum.accumulate(repeated(shares, 0.0), axis=0) * payments

@@ -1,0 +1,221 @@
+"""The actuary's payments, completed and tied to the reported figures, then brought to the valuation date."""
+
+from dataclasses import dataclass
+from datetime import date
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+
+from alm.plan.cash_flows import accrual, tails
+from alm.plan.cash_flows.reading import read_payments
+from alm.plan.cash_flows.schedule import YEARS, Runout, Schedule
+from alm.plan.cash_flows.settings import CashFlowSettings, Reported
+from alm.plan.projection import Projection, average
+from alm.plan.sources import Sources, required
+from alm.plan.trend import CostIndex, read_trend
+from esg.common.arrays import Floats
+from esg.common.errors import bad_input
+
+MOST_YEARS_SINCE_REPORT = 5
+USUAL_LEAD = 4.0
+_MOST_SCALING = 0.1
+_UNEARNED_RANGE = 0.25, 1.25
+_DELAYS = {"start": 0.0, "middle": 0.5, "end": 1.0}
+
+
+@dataclass(frozen=True)
+class Basis:
+    """What the valuation says, for settings that the cash flows leave out."""
+
+    date: date
+    discount_rate: float
+    trend: tuple[float, ...] | None
+    timing: float
+    entry_age: bool
+
+
+@dataclass(frozen=True)
+class CashFlowPlan:
+    schedule: Schedule
+    reported: Reported
+    elapsed: float  # years from the report to the valuation date
+    trend: tuple[float, ...] | None  # the study's own, in place of the embedded one
+    tail_share: float  # of the closed group's present value, from beyond the table's end
+    scaling: float  # applied to every payment, to meet the reported liability
+
+    def at_report(self, horizon: int) -> Projection:
+        return self.schedule.projection(horizon, 0.0, None, closed=False)
+
+    def project(self, horizon: int, *, closed: bool = False) -> Projection:
+        return self.schedule.projection(horizon, self.elapsed, self.trend, closed=closed)
+
+
+def read_cash_flows(settings: CashFlowSettings, basis: Basis, sources: Sources) -> CashFlowPlan:
+    start, reported = settings.report_date or basis.date, settings.reported
+    elapsed = _years_between(start, basis.date)
+    flows = read_payments(settings, sources, start)
+    own_trend = read_trend(settings.trend, sources, start) if settings.trend else basis.trend
+    index = CostIndex(required(own_trend, "cash_flows.trend", "0.05 (the trend built into the payments)"))
+    rate = basis.discount_rate if reported.discount_rate is None else reported.discount_rate
+    trend = index.path(0, YEARS)
+    values = trend * (1 + rate) ** -(np.arange(YEARS) + basis.timing)
+    retimed = (1 + rate) ** (basis.timing - _DELAYS.get(settings.timing or "", basis.timing))
+    given = len(flows["total"])
+    untrended = {name: dollars * retimed / trend[:given] for name, dollars in flows.items()}
+
+    total = tails.run_off(untrended["total"], YEARS)
+    tail_share = float(total[given:] @ values[given:] / (total @ values))
+    if tail_share > 5e-4:
+        sources.note(
+            f"Payments after year {given} are extended by formula; they hold {tail_share:.1%} of the value"
+        )
+    unearned, scaling, entry_age_share = _split(untrended, total, values, reported, basis.entry_age, sources)
+    total, unearned = total * scaling, unearned * scaling
+    run_off = accrual.USUAL_RUN_OFF
+    if reported.service_cost and unearned.any():
+        run_off = accrual.run_off_for(unearned, values, reported.service_cost / entry_age_share)
+    slices = accrual.closed_slices(unearned, run_off)
+    is_open = _is_open(settings, flows)
+    closed_pay, open_pay = _payroll(
+        settings, flows, slices @ values * (1 + rate) ** np.arange(YEARS), is_open
+    )
+    closed = Runout(
+        total - unearned + slices.cumsum(axis=0) - slices,
+        slices[::-1].cumsum(axis=0)[::-1],
+        total,
+        closed_pay,
+    )
+    group = closed
+    if is_open:
+        entrants = untrended["entrants"] if "entrants" in flows else None
+        if entrants is None:
+            sources.note(
+                "New hires' benefits are built from the service cost, so that they match the payroll"
+            )
+            added = accrual.entrant_slices(slices, values, settings.growth)
+            payments, accrued = total + added.sum(axis=0), closed.accrued + added.cumsum(axis=0) - added
+        else:
+            payments = tails.settle(total[:given] + entrants * scaling, YEARS, settings.growth)
+            payments = np.maximum(payments, total)
+            accrued = accrual.steady_accrued(total - unearned, payments)
+        # Those hired by each year stand to earn the same share of the rest as today's actives do.
+        to_earn = accrual.repeated(average(unearned, payments - accrued[0]), 0.0) * (payments - accrued)
+        group = Runout(accrued, to_earn, payments, open_pay)
+    schedule = Schedule(
+        index, basis.timing, rate, closed, group, entry_age_share, lead=USUAL_LEAD * basis.entry_age
+    )
+    if basis.entry_age and unearned.any():
+        schedule = _with_reported_lead(schedule, reported)
+    new_trend = basis.trend if settings.trend else None
+    return CashFlowPlan(schedule, reported, elapsed, new_trend, tail_share, scaling)
+
+
+def _years_between(start: date, end: date) -> float:
+    """In whole months, so that an anniversary is exactly a year."""
+    years = round((end - start).days / 365.25 * 12) / 12
+    if not 0 <= years <= MOST_YEARS_SINCE_REPORT:
+        message = f"the report must date from the {MOST_YEARS_SINCE_REPORT} years up to the valuation date"
+        raise bad_input(message, "correct one of the dates", where="cash_flows.report_date")
+    return years
+
+
+def _split(
+    flows: dict[str, Floats],
+    total: Floats,
+    values: Floats,
+    reported: Reported,
+    entry_age: bool,
+    sources: Sources,
+) -> tuple[Floats, float, float]:
+    """Payments for future service, the scaling of all payments, and entry age's multiple of the former."""
+    value, liability = float(total @ values), reported.liability
+
+    def held(part: Floats) -> Floats:
+        """A part of the total, with its last share held through the tail."""
+        return total * np.pad(average(part, flows["total"]), (0, YEARS - len(part)), mode="edge")
+
+    retirees = held(flows["retirees"]) if "retirees" in flows else np.zeros(YEARS)
+    if "accrued" in flows:
+        unearned = np.maximum(total - retirees - held(flows["accrued"]), 0)
+        if liability and entry_age and unearned.any():
+            multiple = (value - liability) / float(unearned @ values)
+            if _UNEARNED_RANGE[0] <= multiple <= _UNEARNED_RANGE[1]:
+                return unearned, 1.0, multiple
+        if entry_age and not liability and unearned.any():
+            sources.note(
+                "With no reported liability, the funding liability follows the accrued payments as given"
+            )
+    else:
+        unearned = np.zeros(YEARS)
+        if (total - retirees).any():
+            liability = required(liability, "cash_flows.reported.liability", "52_000_000")
+            cost = required(reported.service_cost, "cash_flows.reported.service_cost", "1_400_000")
+            # Future service is worth from 3 to 20 times this year's; past that, the payments are at fault.
+            target = float(np.clip(value - liability, 3 * cost, 20 * cost))
+            target *= value / (liability + target)
+            if 0 < target < (total - retirees) @ values:
+                unearned = accrual.unearned_payments(total - retirees, values, target)
+                sources.note(
+                    f"The split between past and future service is inferred from the reported liability: "
+                    f"future service holds {target / value:.1%} of the value. The economic liability uses it too"
+                )
+    scaling = liability / float((total - unearned) @ values) if liability else 1.0
+    if abs(scaling - 1) > _MOST_SCALING:
+        raise bad_input(
+            f"the payments give a liability of ${(total - unearned) @ values:,.0f}, far from the reported one",
+            "check the units, the discount rate, the first year, and that the payments leave out new hires",
+            where="cash_flows.reported.liability",
+        )
+    if abs(scaling - 1) > 5e-4:
+        sources.note(f"Every payment is scaled by {scaling:.3f} to meet the reported liability")
+    return unearned, scaling, 1.0
+
+
+def _is_open(settings: CashFlowSettings, flows: dict[str, Floats]) -> bool:
+    if flows.get("entrants", np.zeros(1)).any():
+        if settings.open is False:
+            raise bad_input(
+                "the file has entrants' payments", "remove them, or this", where="cash_flows.open"
+            )
+        return True
+    flows.pop("entrants", None)
+    is_open = required(settings.open, "cash_flows.open", "true, or false if the plan takes no new hires")
+    if not is_open and (settings.growth or settings.pay_growth is not None):
+        raise bad_input("growth and pay_growth are for an open plan", "remove them", where="cash_flows.open")
+    payroll = flows.get("payroll", np.zeros(1))
+    if not is_open and len(payroll) >= 20 and payroll[19] > payroll[0]:
+        fix = "set open = true, or give the payroll of today's members alone"
+        raise bad_input(
+            "the payroll grows for 20 years, but the plan is closed", fix, where="cash_flows.open"
+        )
+    return is_open
+
+
+def _payroll(
+    settings: CashFlowSettings, flows: dict[str, Floats], service_cost: Floats, is_open: bool
+) -> tuple[Floats, Floats]:
+    """Payroll of today's members, which falls with their service cost, and of the open group."""
+    given = flows.get("payroll", np.array([settings.reported.payroll or 0.0]))
+    closed = given[0] * average(service_cost, service_cost[:1])
+    closed[0] = given[0]
+    if not is_open:
+        return (tails.run_off(given, YEARS) if len(given) > 1 else closed,) * 2
+    if settings.pay_growth is None and len(given) > 1 and given[-2] > 0:
+        growth = given[-1] / given[-2]
+    else:
+        growth = (1 + required(settings.pay_growth, "cash_flows.pay_growth", "0.03")) * (1 + settings.growth)
+    whole = np.concatenate([given, given[-1] * growth ** np.arange(1, YEARS - len(given) + 1)])
+    return np.minimum(closed, whole), whole
+
+
+def _with_reported_lead(schedule: Schedule, reported: Reported) -> Schedule:
+    """Fit how far the entry age attribution moves with the rate to the reported discount sensitivities."""
+    known = {step: v for step, v in ((-0.01, reported.discount_down), (0.01, reported.discount_up)) if v}
+    if not known:
+        return schedule
+
+    def error(lead: float) -> float:
+        trial = schedule.with_lead(lead)
+        return sum((trial.liability(schedule.rate + step) / v - 1) ** 2 for step, v in known.items())
+
+    return schedule.with_lead(minimize_scalar(error, bounds=(0, 3 * USUAL_LEAD), method="bounded").x)

@@ -1,0 +1,192 @@
+"""A plan, read and checked: its members, each group's terms, and its new hires."""
+
+from dataclasses import dataclass
+from datetime import date
+
+import numpy as np
+import pandas as pd
+
+from alm.plan.bands import OLDEST
+from alm.plan.lookup import YEARS
+from alm.plan.members import read_members
+from alm.plan.settings import MemberSource, PlanSettings, TermsSettings
+from alm.plan.sources import Sources, required
+from alm.plan.streams import StudyTrends
+from alm.plan.terms import NEVER, Terms, TermsReader
+from esg.common.arrays import Floats
+from esg.common.errors import InputError, Problem, Problems, bad_input, suggest
+
+RECENT_HIRE = 5  # years of service
+_IN_PAY = ["retired", "disabled"]
+
+
+@dataclass(frozen=True)
+class Entrants:
+    group: str
+    profile: pd.DataFrame  # sex, age, share of hires, starting pay per person today
+    growth: float
+
+
+@dataclass(frozen=True)
+class Plan:
+    members: pd.DataFrame  # cells: status, group, sex, age, service, spouse, spouse_age, count, pay
+    terms: dict[str, Terms]  # by group; "" is the plan's own
+    pay_growth: float
+    entrants: Entrants | None
+
+
+def read_plan(settings: PlanSettings, trends: StudyTrends, sources: Sources, valuation_date: date) -> Plan:
+    problems = Problems()
+    readers = {
+        g: TermsReader(*_group_terms(settings, g), sources, problems, valuation_date)
+        for g in ["", *settings.groups]
+    }
+    mortality = {group: reader.mortality() for group, reader in readers.items()}
+    retiree_table = mortality[""].get("mortality")
+    deaths = retiree_table.rates(1, YEARS, np.zeros_like(YEARS)) if retiree_table else np.zeros(len(YEARS))
+    survivors = np.concatenate([[1.0], np.cumprod(1 - deaths)[:-1]])
+
+    def members_of(source: MemberSource, key: str) -> list[pd.DataFrame]:
+        with problems.gather(key):
+            return [read_members(source, settings.groups, sources, valuation_date, survivors)]
+        return []
+
+    parts: list[pd.DataFrame] = []
+    with problems.gather():
+        listed = required(settings.members or None, "plan.members", '"members.csv"')
+        for number, source in enumerate(listed, 1):
+            parts += members_of(source, f"plan.members[{number}]" if len(listed) > 1 else "plan.members")
+    members = pd.concat(parts, ignore_index=True) if parts else None
+    hiring, hires = settings.entrants, []
+    if hiring and hiring.members:
+        hires = members_of(
+            hiring.members.model_copy(update={"status": "active", "service": 0}), "plan.entrants.members"
+        )
+    if hiring and hiring.group not in (None, *settings.groups):
+        fix = suggest(str(hiring.group), settings.groups)
+        problems.add(f"there is no group named '{hiring.group}'", fix, where="plan.entrants.group")
+    working = set() if members is None else set(members["group"][members["status"] == "active"])
+    working |= {hiring.group or ""} if hiring else set()
+    if working and settings.pay_growth is None:
+        problems.add("this setting is required", "add pay_growth = 0.03", where="plan.pay_growth")
+    pay_growth = settings.pay_growth or 0.0
+    in_use = set(readers) if members is None else working | set(members["group"])
+    enrolled = _enrolled(members)
+    tables = {
+        group: {
+            "streams": reader.streams(trends, enrolled),
+            **reader.decrements(group in working, pay_growth),
+            **reader.spouses(),
+            **mortality[group],
+        }
+        for group, reader in readers.items()
+        if group in in_use
+    }
+    if members is not None and members.empty:
+        problems.add("the plan has no members", "check the counts", where="plan.members")
+    problems.raise_any()
+    terms = {group: Terms(readers[group].settings, **found) for group, found in tables.items()}
+    for group in sorted(set(settings.groups) - in_use):
+        sources.note(f"No member is in the group '{group}'")
+    members = _with_assumptions(members, terms)
+    entrants = None
+    if hiring:
+        profile = _profile(hires[0] if hires else _recent_hires(members, terms, pay_growth))
+        entrants = Entrants(hiring.group or "", profile, hiring.growth)
+    return Plan(members, terms, pay_growth, entrants)
+
+
+def _group_terms(plan: PlanSettings, group: str) -> tuple[TermsSettings, dict[str, str]]:
+    """The group's settings, and where in the study file each one stands."""
+    own = plan.groups[group].model_fields_set if group else set()
+    names = TermsSettings.model_fields
+    values = {name: getattr(plan.groups[group] if name in own else plan, name) for name in names}
+    keys = {name: f"plan.groups.{group}.{name}" if name in own else f"plan.{name}" for name in names}
+    return TermsSettings.model_construct(**values), keys
+
+
+def _enrolled(members: pd.DataFrame | None) -> Floats:
+    """Listed lives [sex, age] who are in the health plan today."""
+    if members is None:
+        return np.ones((2, OLDEST + 1))
+    lives = np.zeros((2, OLDEST + 1))
+    listed = members[members["status"] != "deferred"]
+    np.add.at(lives, (listed["sex"], listed["age"]), listed["count"])
+    covering = listed[(listed["spouse"] == 1) & listed["status"].isin(_IN_PAY)]
+    np.add.at(
+        lives,
+        (1 - covering["sex"], covering["spouse_age"].fillna(covering["age"]).astype(int)),
+        covering["count"],
+    )
+    return lives
+
+
+def _with_assumptions(members: pd.DataFrame, terms: dict[str, Terms]) -> pd.DataFrame:
+    """Fill in spouses and service where the files are silent, and check that each life can be valued."""
+    parts, problems = [], []
+    spouses_listed = (members["status"] == "spouse").any()
+    for group, cells in members.groupby("group"):
+        own = terms[str(group)]
+        in_pay = cells["status"].isin(_IN_PAY)
+        deferred = cells["status"] == "deferred"
+        dependent = cells["status"].isin(["spouse", "survivor", "child"])
+        assumed = pd.Series(own.spouse_coverage[cells["sex"]], cells.index)
+        checks = [
+            (
+                in_pay & (cells["spouse"] == 1) & spouses_listed,
+                "spouses would count twice: they have rows of their own, and this retiree covers one",
+                "keep the spouse rows or the coverage column, not both",
+            ),
+            (
+                cells["service"].isna() & own.service_that_counts.any(),
+                "benefits depend on service at retirement, and this row has none",
+                "enter the member's service, or set service for the file",
+            ),
+        ]
+        starts = np.flatnonzero(own.deferred_start < NEVER)
+        service = cells["service"].fillna(starts[0] if len(starts) else 0).astype(int)
+        checks.append(
+            (
+                deferred & (own.deferred_start[service] == NEVER),
+                "with this service a deferred member never meets an eligibility rule",
+                "correct the service or the rules, or remove the row",
+            )
+        )
+        problems += [
+            Problem(message, fix, cell.file or None, f"row {cell.row}" if cell.file else "plan.members")
+            for bad, message, fix in checks
+            for cell in cells[bad].drop_duplicates(["file", "row"]).nsmallest(3, "row").itertuples()
+        ]
+        spouse = cells["spouse"].fillna(assumed.mask(in_pay & spouses_listed, 0)).mask(dependent, 0)
+        spouse_age = cells["spouse_age"].fillna(cells["age"] + own.spouse_older_by[cells["sex"]]).astype(int)
+        parts.append(
+            cells.assign(
+                service=service, spouse=spouse, spouse_age=spouse_age.where(spouse > 0, cells["age"])
+            )
+        )
+    if problems:
+        raise InputError(*problems)
+    return pd.concat(parts, ignore_index=True).drop(columns=["file", "row"])
+
+
+def _recent_hires(members: pd.DataFrame, terms: dict[str, Terms], pay_growth: float) -> pd.DataFrame:
+    """Recent hires as they were when hired, with their starting pay brought up to today."""
+    recent = members[(members["status"] == "active") & (members["service"] < RECENT_HIRE)]
+    if recent.empty:
+        message = f"no active has under {RECENT_HIRE} years of service, so new hires are unknown"
+        raise bad_input(message, 'add members = "entrants.csv"', where="plan.entrants")
+    merit = [
+        np.prod(
+            (1 + terms[c.group].raises[c.sex, c.age - c.service + YEARS[: c.service], YEARS[: c.service]])
+            / (1 + pay_growth)
+        )
+        for c in recent.itertuples()
+    ]
+    return recent.assign(age=recent["age"] - recent["service"], pay=recent["pay"] / merit)
+
+
+def _profile(hires: pd.DataFrame) -> pd.DataFrame:
+    if hires.empty:
+        raise bad_input("the file lists no new hires", "check the counts", where="plan.entrants.members")
+    cells = hires.groupby(["sex", "age"], as_index=False)[["count", "pay"]].sum()
+    return cells.assign(share=cells["count"] / cells["count"].sum(), pay=cells["pay"] / cells["count"])

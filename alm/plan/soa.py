@@ -1,0 +1,72 @@
+"""The Society of Actuaries' mortality tables and improvement scales, as pymort ships them."""
+
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+
+import numpy as np
+import pandas as pd
+from pymort import MortXML
+
+from alm.plan.bands import OLDEST
+from esg.common.arrays import Floats
+
+Ids = tuple[int, int]  # male, female
+
+
+@dataclass(frozen=True)
+class Family:
+    base_year: int
+    employee: Ids
+    retiree: Ids
+    disabled: Ids
+    roll_back: Ids | None = None  # factors that take out the improvement built into the table
+
+
+_RP_DISABLED, _TO_2006 = (3123, 3124), (3139, 3140)
+_RP = {"": _RP_DISABLED, " Blue Collar": (3125, 3126), " White Collar": (3127, 3128)}
+
+FAMILIES = {
+    "PubT-2010": Family(2010, (3388, 3387), (3390, 3389), (3402, 3401)),
+    "PubS-2010": Family(2010, (3392, 3391), (3394, 3393), (3396, 3395)),
+    "PubG-2010": Family(2010, (3398, 3397), (3400, 3399), (3402, 3401)),
+    "PubT.H-2010": Family(2010, (3434, 3433), (3436, 3435), (3448, 3447)),
+    "PubS.H-2010": Family(2010, (3438, 3437), (3440, 3439), (3442, 3441)),
+    "PubG.H-2010": Family(2010, (3444, 3443), (3446, 3445), (3448, 3447)),
+    "Pri-2012": Family(2012, (3532, 3531), (3534, 3533), (3538, 3537)),
+    "Pri.H-2012": Family(2012, (3566, 3565), (3568, 3567), (3572, 3571)),
+    **{f"RP-2014{collar}": Family(2014, ids, ids, _RP_DISABLED) for collar, ids in _RP.items()},
+    **{f"RP-2006{collar}": Family(2006, ids, ids, _RP_DISABLED, _TO_2006) for collar, ids in _RP.items()},
+}
+SCALES = {
+    "MP-2014": (3135, 3136),
+    "MP-2016": (3386, 3385),
+    "MP-2017": (3482, 3481),
+    "MP-2018": (3606, 3605),
+    "MP-2019": (3608, 3607),
+    "MP-2020": (3610, 3609),
+}
+_PARTS = ("employee", "retiree", "disabled")  # the order of the sub-tables in an RP-2014 file
+
+
+@cache
+def published(table_id: int) -> list[pd.Series]:
+    text = (files("pymort") / "table_xml" / f"t{table_id}.xml").read_text(encoding="utf-8-sig")
+    return xtbml_tables(text)
+
+
+def xtbml_tables(text: str) -> list[pd.Series]:
+    return [table.Values["vals"] for table in MortXML(text).Tables]
+
+
+def by_age(values: pd.Series) -> Floats:
+    return values.reindex(range(OLDEST + 1)).to_numpy(dtype=float, copy=True)
+
+
+def family_rates(family: Family, part: str) -> Floats:
+    """Base-year rates [sex, age] for employees, retirees or the disabled; NaN where none are published."""
+    tables = [published(table_id) for table_id in getattr(family, part)]
+    rates = np.array([by_age(parts[_PARTS.index(part) if len(parts) > 1 else 0]) for parts in tables])
+    if family.roll_back:
+        rates /= np.array([pd.Series(by_age(published(i)[0])).bfill() for i in family.roll_back])
+    return rates

@@ -1,0 +1,125 @@
+"""Benefit streams: what the plan pays or receives for each covered person in the first year."""
+
+from dataclasses import dataclass
+from datetime import date
+
+import numpy as np
+
+from alm.plan.lookup import YEARS, read_by
+from alm.plan.settings import StreamSettings, TermsSettings
+from alm.plan.sources import Sources
+from alm.plan.trend import CostIndex, read_trend
+from esg.common.arrays import Bools, Floats
+from esg.common.errors import bad_input
+
+_MOST_DOLLARS = 1e9
+
+
+@dataclass(frozen=True)
+class Stream:
+    name: str
+    amounts: Floats  # [sex, age]; negative for what the plan receives
+    unpriced: Bools  # [age]: the table says nothing of this side of Medicare age
+    by_service: Floats  # [service at exit]
+    covers: tuple[str, ...]
+    is_premium: bool
+    index: CostIndex
+
+
+@dataclass(frozen=True)
+class StudyTrends:
+    """The valuation's trends, for streams that have none of their own."""
+
+    before_medicare: tuple[float, ...]
+    after_medicare: tuple[float, ...]
+    premium: tuple[float, ...] | None = None
+
+
+def short_form_streams(terms: TermsSettings, trends: StudyTrends) -> list[tuple[str, StreamSettings]]:
+    """`costs` and `retiree_premium` as streams, each with its setting's name."""
+    streams = []
+    if terms.costs:
+        streams.append(("costs", StreamSettings(name="Claims", amount=terms.costs)))
+    if terms.retiree_premium:
+        given = {"name": "Retiree premiums", "kind": "premium", "amount": terms.retiree_premium}
+        streams.append(("retiree_premium", StreamSettings.model_validate({**given, "trend": trends.premium})))
+    return streams
+
+
+def read_streams(
+    settings: StreamSettings,
+    terms: TermsSettings,
+    trends: StudyTrends,
+    enrolled: Floats,
+    sources: Sources,
+    valuation_date: date,
+) -> list[Stream]:
+    """One stream, or two if trend changes at Medicare age. `enrolled` is the plan's lives [sex, age]."""
+    on_medicare = terms.medicare_age <= YEARS
+    runs = {"before": ~on_medicare, "after": on_medicare, "both": YEARS >= 0}[settings.medicare]
+    schedule = read_by("age", settings.amount, sources, 0, _MOST_DOLLARS, break_at=terms.medicare_age)
+    priced = ~np.isnan(schedule.values.sum(axis=0))
+    unpriced = runs & ~np.where(on_medicare, priced[on_medicare].any(), priced[~on_medicare].any())
+    amounts = schedule.extended() * _age_grading(settings, runs, enrolled, sources) * settings.share
+    cap = _cap_on_index(settings, amounts[:, runs])
+    if settings.part_a is not None:
+        share = 1 - terms.without_part_a if settings.part_a else terms.without_part_a
+        amounts = amounts * np.where(on_medicare, share, float(settings.part_a))
+    by_service = np.ones(len(YEARS))
+    if settings.by_service:
+        men, by_service = read_by("service", settings.by_service, sources, 0, 10).extended(below=0)
+        if (men != by_service).any():
+            raise bad_input("by_service differs by sex", "give one column")
+    if settings.trend:
+        parts = [(runs, read_trend(settings.trend, sources, valuation_date))]
+    elif trends.before_medicare == trends.after_medicare:
+        parts = [(runs, trends.before_medicare)]
+    else:
+        parts = [(runs & ~on_medicare, trends.before_medicare), (runs & on_medicare, trends.after_medicare)]
+    return [
+        Stream(
+            name=settings.name,
+            amounts=amounts * ages * (1 if settings.kind == "cost" else -1),
+            unpriced=unpriced & ages,
+            by_service=by_service,
+            covers=settings.covers,
+            is_premium=settings.kind == "premium",
+            index=CostIndex(
+                trend,
+                follows=settings.follows or ("health" if any(trend) or not settings.trend else "nothing"),
+                cap=cap,
+                cap_growth=settings.cap.growth if settings.cap else 0.0,
+                most_growth=settings.cap.yearly_increase if settings.cap else None,
+            ),
+        )
+        for ages, trend in parts
+        if ages.any()
+    ]
+
+
+def _age_grading(settings: StreamSettings, runs: Bools, enrolled: Floats, sources: Sources) -> Floats | float:
+    if settings.aging:
+        rises = read_by("age", settings.aging, sources, -0.3, 0.3).extended()
+        factors = np.cumprod(1 + rises, axis=1) / (1 + rises)
+    elif settings.age_factors:
+        factors = read_by("age", settings.age_factors, sources, 1e-6, _MOST_DOLLARS).extended()
+    else:
+        return 1.0
+    if settings.at_age is not None:
+        # One amount for both sexes is taken as their average, so that the factors' own sex difference stays.
+        at_age = factors[:, [settings.at_age]]
+        return factors / (at_age.mean() if settings.amount.male is None else at_age)
+    if settings.enrollment:
+        enrolled = np.nan_to_num(read_by("age", settings.enrollment, sources, 0, 1e9).values)
+    if not (enrolled * runs).any():
+        raise bad_input("no one is enrolled at the ages that this premium covers", "give enrollment")
+    return factors / np.average(factors, weights=enrolled * runs)
+
+
+def _cap_on_index(settings: StreamSettings, amounts: Floats) -> float | None:
+    if settings.cap is None or settings.cap.amount is None:
+        return None
+    if settings.cap.average_cost is None and (np.ptp(amounts) > 0 or not amounts.any()):
+        fix = "add the cap's average_cost, or split the stream at Medicare age"
+        raise bad_input("the cap needs one cost per person to compare with", fix)
+    return settings.cap.amount / (settings.cap.average_cost or float(amounts.max()))
