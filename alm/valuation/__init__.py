@@ -1,0 +1,1 @@
+"""Cash flows and scenarios to liabilities, in every scenario and year."""

@@ -1,0 +1,35 @@
+"""The valuation on the actuary's assumptions, today and in each later year."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from alm.plan.projection import Attribution, Projection
+from esg.common.arrays import Floats
+
+
+@dataclass(frozen=True)
+class Expected:
+    """Dollars by year. Values are at the year's start, and flows are for the year that follows."""
+
+    pv_benefits: Floats
+    accrued_liability: Floats
+    service_cost: Floats
+    benefits: Floats
+    payroll: Floats
+
+
+def present_values(projection: Projection, flows: Floats, rate: float, shift: float = 0.0) -> Floats:
+    """The value at each t of flows [t, cost index, payment year], with health trend `shift` higher."""
+    return np.einsum("tiu,iu,tu->t", flows, projection.trend(shift), projection.discount(rate))
+
+
+def value(projection: Projection, attribution: Attribution, rate: float, shift: float = 0.0) -> Expected:
+    paid = (projection.benefits * projection.trend(shift)).sum(axis=1)[:, projection.past :]
+    return Expected(
+        pv_benefits=present_values(projection, projection.benefits, rate, shift),
+        accrued_liability=present_values(projection, attribution.accrued, rate, shift),
+        service_cost=present_values(projection, attribution.accruing, rate, shift),
+        benefits=np.diagonal(paid),
+        payroll=np.diagonal(projection.payroll),
+    )

@@ -1,0 +1,35 @@
+"""The [valuation] section of a study file."""
+
+from typing import Literal
+
+from alm.plan.projection import Attribute, Attribution, Projection
+from alm.plan.trend import Trend
+from esg.common.settings import Rate, Settings
+
+
+class ValuationSettings(Settings):
+    method: Literal["entry_age", "unit_credit"] = "entry_age"
+    """The actuary's cost method. Entry age is level percent of pay."""
+    attribution: Attribute = "exit"
+    """Unit credit spreads each benefit over service to exit, or to full eligibility."""
+    discount_rate: Rate | None = None
+    """The actuary's funding rate, for today's mix."""
+    trend: Trend | None = None
+    """Health cost trend. The default is the economy's mean path."""
+    medicare_trend: Trend | None = None
+    """Trend from Medicare age. The default is `trend`."""
+    premium_trend: Trend | None = None
+    """Trend of `retiree_premium`. The default is that of claims."""
+    timing: Literal["start", "middle"] = "middle"
+    """When in the year payments, pay, retirements and fund flows fall."""
+    economic_spread: Rate = 0.0
+    """Added to Treasury zero rates for the economic liability."""
+
+    @property
+    def delay(self) -> float:
+        return 0.5 if self.timing == "middle" else 0.0
+
+    def funding_flows(self, projection: Projection, rate: float) -> Attribution:
+        if self.method == "entry_age":
+            return projection.entry_age(rate)
+        return projection.unit_credit[self.attribution]
