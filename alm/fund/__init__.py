@@ -1,0 +1,1 @@
+"""The trust under one mix: contributions, tax, the roll-forward, and economic cost."""

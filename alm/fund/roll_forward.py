@@ -1,0 +1,124 @@
+"""The trust from year to year:
+
+assets' = assets (1 + r) + (contributions + paid_outside - benefits - expenses) (1 + r)^(1 - timing) - tax
+
+An empty trust stays at zero, and the sponsor pays what it cannot.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from alm.fund.contributions import Contributions, Position
+from alm.fund.investments import Investments
+from alm.fund.settings import ContributionSettings
+from alm.plan.projection import average
+from esg.common.arrays import Bools, Floats
+
+
+@dataclass(frozen=True)
+class FundRules:
+    assets: float
+    contributions: ContributionSettings
+    timing: float
+    outside_years: float = 0  # years that start before the sponsor stops paying benefits itself
+    account_limit: float = 0.0
+
+
+@dataclass(frozen=True)
+class Obligations:
+    """What the trust must meet under one funding rate: dollars [year, scenario]."""
+
+    rate: float
+    liability: Floats
+    service_cost: Floats
+    benefits: Floats
+    payroll: Floats
+    expenses: Floats
+
+
+@dataclass(frozen=True)
+class FundPaths:
+    """Dollars [year, scenario]. Assets run from year 0 to the horizon; flows are for the year that follows."""
+
+    assets: Floats
+    returns: Floats
+    contributions: Floats  # the sponsor's and the members'
+    from_members: Floats
+    paid_outside: Floats
+    tax: Floats
+    short: Bools  # the trust could not pay what was asked of it
+    pays_outside: Bools  # the sponsor pays all benefits by choice
+
+    @property
+    def sponsor_pays(self) -> Floats:
+        return self.contributions - self.from_members + self.paid_outside
+
+
+class Trust:
+    """One fund through one run of years, in order."""
+
+    def __init__(self, rules: FundRules, obligations: Obligations, years: int) -> None:
+        self.rules, self.owed = rules, obligations
+        self.policy = Contributions(rules.contributions, obligations.rate, rules.timing)
+        count = obligations.benefits.shape[1]
+        self.paths = FundPaths(
+            np.full((years + 1, count), rules.assets),
+            *np.zeros((5, years, count)),
+            *np.zeros((2, years, count), dtype=bool),
+        )
+        self.reached_target = np.zeros(count, dtype=bool)
+        self.unrelieved = np.zeros(count)  # tax value of losses carried forward
+
+    def advance(self, year: int, earned: Investments) -> None:
+        """Run one year on returns [scenario]."""
+        owed, paths = self.owed, self.paths
+        assets, benefits, expenses = paths.assets[year], owed.benefits[year], owed.expenses[year]
+        paths.pays_outside[year] = self._pays_outside(year, assets)
+        outside = benefits * paths.pays_outside[year]
+        unfunded = owed.liability[year] - assets
+        paid = self.policy(
+            Position(year, unfunded, owed.service_cost[year], owed.payroll[year], expenses, outside)
+        )
+        paths.from_members[year] = self.rules.contributions.member_rate * owed.payroll[year]
+        paid = paid + paths.from_members[year]
+        growth = 1 + earned.returns
+        flow_growth = np.sqrt(growth) if self.rules.timing else growth
+        flows = paid + outside - benefits - expenses
+        closing = assets * growth + flows * flow_growth
+        tax = self._tax(earned, np.maximum(assets + flows * (1 - self.rules.timing), 0), closing, benefits)
+        lacking = np.maximum(-closing, 0) / np.maximum(flow_growth, 1e-12)
+        unpaid = np.clip(lacking, 0, np.maximum(benefits - outside, 0))
+        paths.assets[year + 1] = np.maximum(closing - tax, 0)
+        paths.returns[year], paths.tax[year] = earned.returns, tax
+        paths.contributions[year], paths.paid_outside[year] = paid + lacking - unpaid, outside + unpaid
+        # The last dollars of a fully funded, closed plan can round either way.
+        paths.short[year] = unpaid > 1e-9 * np.abs(owed.benefits[0]) + 1e-6 * benefits
+
+    def _pays_outside(self, year: int, assets: Floats) -> Bools | bool:
+        """With both a date and a funded ratio, whichever comes first ends it."""
+        settings = self.rules.contributions
+        dated, target = settings.pay_outside_until is not None, settings.pay_outside_until_funded
+        if not dated and target is None:
+            return settings.policy == "pay_as_you_go"
+        if target is not None:
+            self.reached_target |= assets >= target * self.owed.liability[year]
+        return ~self.reached_target & (not dated or year < self.rules.outside_years)
+
+    def _tax(self, earned: Investments, invested: Floats, closing: Floats, benefits: Floats) -> Floats:
+        """Tax on the lesser of investment income and the assets above the account limit."""
+        if earned.taxable is None or earned.income_tax is None or earned.gains_tax is None:
+            return np.zeros_like(closing)
+        on_gains = invested * earned.gains_tax - self.unrelieved
+        self.unrelieved = np.maximum(-on_gains, 0)
+        in_full = np.maximum(invested * earned.income_tax, 0) + np.maximum(on_gains, 0)
+        excess = np.maximum(closing - self.rules.account_limit * benefits, 0)
+        income = np.maximum(invested * earned.taxable, in_full)
+        return in_full * average(np.minimum(excess, income), income)
+
+
+def roll_forward(rules: FundRules, obligations: Obligations, mix: Investments) -> FundPaths:
+    trust = Trust(rules, obligations, len(mix.returns))
+    for year in range(len(mix.returns)):
+        trust.advance(year, mix.in_year(year))
+    return trust.paths
