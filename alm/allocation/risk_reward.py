@@ -1,0 +1,63 @@
+"""Reward and risk of each mix against today's, on common scenarios.
+
+Each standard error is that of a mean of paired influence values, so the scenarios' shared noise cancels.
+"""
+
+import numpy as np
+import pandas as pd
+
+from alm.allocation.measures import cvar, tail_size
+from esg.common.arrays import Floats
+
+
+def standard_error(values: Floats) -> Floats:
+    """Of the mean along the last axis. One scenario has no spread to measure."""
+    count = values.shape[-1]
+    return values.std(axis=-1, ddof=1) / np.sqrt(count) if count > 1 else np.zeros(values.shape[:-1])
+
+
+def tail_influence(costs: Floats, tail: float) -> Floats:
+    """Values [mix, scenario] whose mean is the CVaR: VaR + max(cost - VaR, 0) / tail."""
+    count = costs.shape[1]
+    size = tail_size(count, tail)
+    edge = np.sort(costs, axis=1)[:, [max(count - 1 - int(size), 0)]]
+    return edge + np.maximum(costs - edge, 0) * count / size
+
+
+def market_scores(risky_returns: Floats, discounted_assets: Floats) -> Floats:
+    """How well risky holdings did [scenario]: log returns [year, scenario] weighted by each year's assets."""
+    weights = discounted_assets if discounted_assets.any() else np.ones_like(discounted_assets)
+    return weights @ np.log1p(risky_returns) / weights.sum()
+
+
+def bad_market_influence(extra_costs: Floats, scores: Floats, tail: float) -> Floats:
+    """Values [mix, scenario] whose mean is the mean extra cost in the `tail` with the lowest scores.
+
+    They are centered on the extra cost at the tail's edge, since which scenarios make the cut is random too.
+    """
+    count = len(scores)
+    size, order = tail_size(count, tail), np.argsort(scores, kind="stable")
+    weights = np.empty(count)
+    weights[order] = np.clip(size - np.arange(count), 0, 1) * count / size
+    reach = max(int(size) // 5, 1)
+    edge = extra_costs[:, order[max(int(size) - reach, 0) : int(size) + reach]].mean(axis=1, keepdims=True)
+    return edge + (extra_costs - edge) * weights
+
+
+def risk_reward(costs: Floats, current: int, scores: Floats, tail: float) -> pd.DataFrame:
+    """A row for each row of `costs` [mix, scenario], measured against row `current`."""
+    extra = costs - costs[current]
+    tails = tail_influence(costs, tail)
+    measures = {
+        "reward": -extra,
+        "risk": tails - tails[current],
+        "market_risk": bad_market_influence(extra, scores, tail),
+    }
+    return pd.DataFrame(
+        {
+            "mean_cost": costs.mean(axis=1),
+            "tail_cost": cvar(costs.T, tail),
+            **{name: values.mean(axis=1) + 0.0 for name, values in measures.items()},
+            **{f"{name}_se": standard_error(values) for name, values in measures.items()},
+        }
+    )

@@ -1,0 +1,222 @@
+"""A study's settings and files, read and checked against each other. Every problem is reported at once."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from alm.allocation.mixes import Ladder, Mix, as_mask, as_vector, ladder_mixes
+from alm.fund.roll_forward import FundRules
+from alm.plan.cash_flows.plan import Basis, CashFlowPlan, read_cash_flows
+from alm.plan.plan import Plan, read_plan
+from alm.plan.project import project
+from alm.plan.projection import Projection
+from alm.plan.sources import Sources, required
+from alm.plan.streams import StudyTrends
+from alm.plan.trend import read_trend
+from alm.study.market import Market, read_market
+from alm.study.parsing import parse_what_is_valid
+from alm.study.settings import StudySettings
+from esg.common.arrays import Bools, Floats
+from esg.common.errors import InputError, Problem, Problems, bad_input
+
+FRONTIER_NAME = "Surplus {}"
+
+
+@dataclass(frozen=True, eq=False)
+class Holdings:
+    current: Floats
+    is_risky: Bools
+    available: Bools  # the classes that reports and frontiers use
+    ladder: Ladder
+    mixes: list[Mix]  # all but those from the frontier
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    settings: StudySettings
+    file: Path
+    sources: Sources
+    date: date
+    discount_rate: float
+    plan: Plan | CashFlowPlan
+    market: Market
+    holdings: Holdings | None  # None if the study has no mix
+    to_run: bool  # checked for all that a run needs
+
+    def project(self, horizon: int, *, closed: bool = False) -> Projection:
+        if isinstance(self.plan, CashFlowPlan):
+            return self.plan.project(horizon, closed=closed)
+        problems = Problems(self.file)
+        with problems.gather("plan"):
+            return project(self.plan, horizon, self.settings.valuation.delay, closed=closed)
+        raise InputError(*problems.found)
+
+    @property
+    def is_open(self) -> bool:
+        if isinstance(self.plan, CashFlowPlan):
+            return self.plan.schedule.group is not self.plan.schedule.closed
+        return self.plan.entrants is not None
+
+    @property
+    def rules(self) -> FundRules:
+        settings, until = self.settings, self.settings.contributions.pay_outside_until
+        return FundRules(
+            assets=settings.fund.assets or 0.0,
+            contributions=settings.contributions,
+            timing=settings.valuation.delay,
+            outside_years=round((until - self.date).days / 365.25, 2) if until else 0,
+            account_limit=settings.fund.tax.account_limit if settings.fund.tax else 0.0,
+        )
+
+
+def read_inputs(data: Mapping[str, Any], file: Path, to_run: bool) -> Inputs:
+    """With `to_run`, what a run needs is required too."""
+    settings, invalid, dropped = parse_what_is_valid(data, file)
+    problems, sources = Problems(file), Sources(file.parent)
+    sources.record(file)
+    # Stand-ins for missing settings, so that the other checks can go on.
+    when, rate, market, holdings = date.today(), 0.05, None, None
+    plan: Plan | CashFlowPlan | None = None
+    with problems.gather():
+        when = required(settings.valuation_date, "valuation_date", "2025-12-31")
+    with problems.gather():
+        rate = required(settings.valuation.discount_rate, "valuation.discount_rate", "0.06")
+    with problems.gather("scenarios.file" if settings.scenarios.file else "scenarios.economy"):
+        market = read_market(settings.scenarios, sources)
+    trends = {}
+    for name in ("trend", "medicare_trend", "premium_trend"):
+        with problems.gather(f"valuation.{name}"):
+            if given := getattr(settings.valuation, name):
+                trends[name] = read_trend(given, sources, when)
+    if settings.plan and settings.cash_flows:
+        problems.add("[plan] and [cash_flows] are both given", "keep one", where="cash_flows")
+    elif settings.cash_flows:
+        with problems.gather("cash_flows"):
+            plan = _cash_flow_plan(
+                settings,
+                Basis(
+                    when,
+                    rate,
+                    trends.get("trend"),
+                    settings.valuation.delay,
+                    settings.valuation.method == "entry_age",
+                ),
+                sources,
+            )
+    elif settings.plan:
+        claims = trends.get("trend") or (market.mean_trend if market else (0.0,))
+        with problems.gather("plan"):
+            plan = read_plan(
+                settings.plan,
+                StudyTrends(claims, trends.get("medicare_trend", claims), trends.get("premium_trend")),
+                sources,
+                when,
+            )
+    else:
+        problems.add("the study has no plan", "add a [plan] or a [cash_flows] section", where="plan")
+    _check_sections(settings, plan, to_run, problems)
+    if market:
+        holdings = _holdings(settings, market, problems)
+        if to_run and market.economy and abs((market.economy.date - when).days) > 370:
+            sources.note(
+                f"The economy's yields are those of {market.economy.date}, but the valuation date is {when}"
+            )
+    with problems.gather("report.logo"):
+        if logo := settings.report.located(file.parent).logo:
+            sources.record(logo)
+    # What follows only from leaving out an invalid setting is not another problem.
+    found = [*invalid, *(p for p in problems.found if not _follows_from(p, dropped, file))]
+    if found:
+        raise InputError(*dict.fromkeys(found))
+    assert plan is not None and market is not None
+    return Inputs(settings, file, sources, when, rate, plan, market, holdings, to_run)
+
+
+def _follows_from(problem: Problem, dropped: list[str], file: Path) -> bool:
+    if problem.file != file:
+        return "valuation_date" in dropped and "not at" in problem.message
+    stands_in = {"plan.streams": "plan.costs", "cash_flows": "plan", "valuation.trend": "cash_flows.trend"}
+    keys = [*dropped, *(stands_in[key] for key in dropped if key in stands_in)]
+    return any(f"{problem.where}.".startswith((f"{key}.", f"{key}[")) for key in keys)
+
+
+def _cash_flow_plan(settings: StudySettings, basis: Basis, sources: Sources) -> CashFlowPlan:
+    assert settings.cash_flows is not None
+    for name in ("medicare_trend", "premium_trend", "attribution"):
+        if name in settings.valuation.model_fields_set:
+            raise bad_input("this setting needs a census", "remove it", where=f"valuation.{name}")
+    return read_cash_flows(settings.cash_flows, basis, sources)
+
+
+def _check_sections(
+    settings: StudySettings, plan: Plan | CashFlowPlan | None, to_run: bool, problems: Problems
+) -> None:
+    policy = settings.contributions
+    needs: list[tuple[Any, str, str]] = []
+    if to_run:
+        needs += [
+            (settings.fund.assets, "fund.assets", "25_000_000 under [fund]"),
+            (policy.policy, "contributions.policy", '"actuarial" under [contributions]'),
+            (
+                settings.allocation.current,
+                "allocation.current",
+                "{ us_large = 0.6, core_bonds = 0.4 } under [allocation]",
+            ),
+        ]
+    if isinstance(plan, CashFlowPlan):
+        if settings.accounting:
+            needs.append(
+                (settings.accounting.recognition_years, "accounting.recognition_years", "7 (see the report)")
+            )
+        if policy.rate or policy.member_rate or policy.floor or policy.cap is not None:
+            needs.append(
+                (plan.schedule.group.payroll[0] or None, "cash_flows.reported.payroll", "80_000_000")
+            )
+    for value, key, example in needs:
+        with problems.gather():
+            required(value, key, example)
+
+
+def _holdings(settings: StudySettings, market: Market, problems: Problems) -> Holdings | None:
+    allocation, fund, classes = settings.allocation, settings.fund, market.classes
+    named = {
+        "allocation.current": allocation.current or {},
+        "allocation.classes": allocation.classes or (),
+        "allocation.risky": allocation.risky or (),
+        **{f"allocation.mixes.{name}": weights for name, weights in allocation.mixes.items()},
+        "fund.fees": fund.fees if isinstance(fund.fees, dict) else {},
+        "fund.tax.classes": fund.tax.classes if fund.tax else {},
+    }
+    before = len(problems.found)
+    for key, names in named.items():
+        for name in names:
+            with problems.gather(key):
+                as_mask([name], classes)
+    if allocation.current is None or len(problems.found) > before:
+        return None
+    current = as_vector(allocation.current, classes)
+    is_risky = as_mask(allocation.risky or set(classes) - market.today.bond_classes, classes)
+    with problems.gather("allocation.risky"):
+        ladder = Ladder.of(current, is_risky, classes)
+        mixes = ladder_mixes(ladder, allocation.ladder, current, float(current @ is_risky))
+        taken = {mix.name for mix in mixes} | {
+            FRONTIER_NAME.format(n + 1) for n in range(allocation.frontier_mixes)
+        }
+        for name in sorted(taken & set(allocation.mixes)):
+            problems.add(f"another mix is named '{name}'", "rename this one", where="allocation.mixes")
+        mixes += [Mix(name, as_vector(weights, classes), "own") for name, weights in allocation.mixes.items()]
+        available = as_mask(allocation.classes or classes, classes) | np.any(
+            [m.weights for m in mixes], axis=0
+        )
+        with problems.gather("allocation.limits"):
+            allocation.limits.check(np.array(classes)[available].tolist(), current[available])
+        for name in (settings.accounting.mixes or ()) if settings.accounting else ():
+            if name not in {*taken, *allocation.mixes}:
+                fix = f"use one of: {', '.join(sorted({*taken, *allocation.mixes}))}"
+                problems.add(f"no mix is named '{name}'", fix, where="accounting.mixes")
+        return Holdings(current, is_risky, available, ladder, mixes)
+    return None

@@ -1,0 +1,88 @@
+"""Where a study's scenarios come from: an economy, or a file."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from alm.plan.sources import Sources
+from alm.study.settings import DEFAULT_SCENARIOS, DEFAULT_YEARS, ScenarioSettings
+from esg.cascade.economy import Economy
+from esg.cascade.economy_file import PRESETS, read_economy
+from esg.cascade.generator import generate, generate_block
+from esg.common.blocks import BLOCK_SIZE
+from esg.common.errors import bad_input
+from esg.scenarios import ScenarioSet
+
+# Expected returns come from one fixed sample, so that no scenario's cost depends on the seed or the count.
+_PILOT = {"scenarios": 4 * BLOCK_SIZE, "years": 30, "seed": 0}
+
+
+@dataclass(frozen=True, eq=False)
+class Market:
+    economy: Economy | None  # None for a vendor's file
+    stored: ScenarioSet | None
+    count: int
+    years: int
+    seed: int
+
+    def block(self, block: int, wanted: int, years: int | None = None) -> ScenarioSet:
+        years = years or self.years
+        if self.stored is not None:
+            return self.stored.select(slice(block * BLOCK_SIZE, block * BLOCK_SIZE + wanted)).first_years(
+                years
+            )
+        assert self.economy is not None
+        return generate_block(self.economy, block, years=years, seed=self.seed).select(slice(wanted))
+
+    @cached_property
+    def today(self) -> ScenarioSet:
+        """One scenario's first year: the classes, today's curves and the mean paths."""
+        return self.block(0, 1, 1)
+
+    @cached_property
+    def pilot(self) -> ScenarioSet:
+        """Scenarios for measuring expected returns over up to 30 years, with no stress."""
+        if self.economy is not None:
+            return generate(self.economy.changed({"stress": None}), **_PILOT)
+        assert self.stored is not None
+        return self.stored.first_years(min(self.stored.years, _PILOT["years"]))
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.today.classes
+
+    @property
+    def mean_trend(self) -> tuple[float, ...]:
+        return tuple(np.expm1(np.diff(self.today.health_outlook.log_mean_index())).tolist())
+
+
+def read_market(settings: ScenarioSettings, sources: Sources) -> Market:
+    if settings.file is None:
+        loaded = read_economy(settings.economy.replace("\\", "/"), sources.folder)
+        for path in loaded.paths:
+            sources.record(path)
+        economy = loaded.economy if settings.volatility else loaded.economy.without_volatility()
+        return Market(
+            economy, None, settings.count or DEFAULT_SCENARIOS, settings.years or DEFAULT_YEARS, settings.seed
+        )
+
+    from esg.files import read_scenarios
+
+    file = read_scenarios(sources.path(settings.file), settings.columns or None)
+    for path in file.paths:
+        sources.record(path)
+    for note in file.notes:
+        sources.note(note.rstrip("."))
+    stored = file.scenarios.annual()
+    for name, wanted, held in (
+        ("count", settings.count, stored.count),
+        ("years", settings.years, stored.years),
+    ):
+        if wanted and wanted > held:
+            raise bad_input(
+                f"the scenario file holds only {held:,}", "ask for no more", where=f"scenarios.{name}"
+            )
+    return Market(
+        file.economy, stored, settings.count or stored.count, settings.years or stored.years, file.seed or 0
+    )

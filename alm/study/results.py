@@ -1,0 +1,217 @@
+"""A run's results, as labeled tables. Money is dollars, rates are decimals, and year 0 is the valuation date."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from alm.allocation.mixes import Mix
+from alm.allocation.risk_reward import market_scores, risk_reward
+from alm.allocation.turns import knee
+from alm.fund.contributions import Contributions, Position
+from alm.fund.cost import CostParts
+from alm.study.engine import Engine
+from alm.study.fixed_returns import assets_at_fixed_returns
+from alm.study.frontiers import Frontiers
+from alm.study.inputs import Holdings, Inputs
+from alm.study.outcomes import EQUITY_SHARES, Outcomes
+from alm.study.steps import RISKS, steps_between, turning_points
+from alm.study.valuation import Valuation
+from esg.common.arrays import Bools, Floats
+from esg.common.errors import bad_input, suggest
+
+PERCENTILES = (5, 25, 50, 75, 95)
+
+
+def percentiles(values: Floats, index: pd.Index) -> pd.DataFrame:
+    """Columns p5 to p95 and mean, over the last axis."""
+    table = pd.DataFrame(
+        np.percentile(values, PERCENTILES, axis=-1).T, index, [f"p{p}" for p in PERCENTILES], float
+    )
+    return table.assign(mean=values.mean(axis=-1, dtype=float))
+
+
+@dataclass(frozen=True, eq=False)
+class Results:
+    inputs: Inputs
+    holdings: Holdings
+    engine: Engine
+    frontiers: Frontiers
+    outcomes: Outcomes
+
+    @cached_property
+    def valuation(self) -> Valuation:
+        return Valuation(self.inputs, self.engine.projection)
+
+    @property
+    def years(self) -> int:
+        return self.inputs.market.years
+
+    @property
+    def midpoint(self) -> int:
+        """The year halfway to the horizon, by which early depletion is measured."""
+        return (self.years + 1) // 2
+
+    @property
+    def names(self) -> pd.Index:
+        return pd.Index([mix.name for mix in self.engine.mixes], name="mix")
+
+    @property
+    def current(self) -> Mix:
+        return next(mix for mix in self.engine.mixes if mix.is_current)
+
+    def position(self, mix: str | None = None) -> int:
+        """A mix's place in every array; today's by default."""
+        if mix is not None and mix not in self.names:
+            raise bad_input(f"no mix is named '{mix}'", suggest(mix, self.names))
+        return self.names.get_loc(mix or self.current.name)
+
+    @cached_property
+    def mixes(self) -> pd.DataFrame:
+        """Weights: a row for each mix and a column for each class."""
+        weights = pd.DataFrame(
+            [mix.weights for mix in self.engine.mixes], self.names, self.inputs.market.classes
+        )
+        return weights.loc[:, self.holdings.available]
+
+    @property
+    def cost_parts(self) -> CostParts:
+        return CostParts(
+            self.outcomes["paid"], self.outcomes["final_liability"], self.outcomes["final_assets"]
+        )
+
+    @cached_property
+    def costs(self) -> pd.DataFrame:
+        """Economic cost: a row for each scenario and a column for each mix."""
+        costs = self.cost_parts.cost(self.inputs.settings.cost)
+        return pd.DataFrame(costs.T, pd.RangeIndex(1, costs.shape[1] + 1, name="scenario"), self.names)
+
+    @cached_property
+    def market_scores(self) -> Floats:
+        return market_scores(self.outcomes["risky_returns"], self.outcomes["discounted_assets"].mean(axis=1))
+
+    def ran_out(self, year: int) -> Bools:
+        """[mix, scenario]"""
+        return (self.outcomes["runs_out"] > 0) & (self.outcomes["runs_out"] <= year)
+
+    @cached_property
+    def risk_reward(self) -> pd.DataFrame:
+        """A row for each mix: cost, reward and risk against today's mix, and the chance of running out."""
+        mixes, costs = self.engine.mixes, self.costs.to_numpy().T
+        labels = {
+            "mix": self.names,
+            "is_current": [mix.is_current for mix in mixes],
+            "risky_share": [round(float(mix.weights @ self.holdings.is_risky), 12) for mix in mixes],
+        }
+        measures = risk_reward(costs, self.position(), self.market_scores, self.inputs.settings.cost.tail)
+        surplus = self.frontiers.solved["surplus", "cvar"]
+        table = pd.concat([pd.DataFrame(labels), measures], axis=1).assign(
+            runs_out_by_midpoint=self.ran_out(self.midpoint).mean(axis=1),
+            runs_out=self.ran_out(self.years).mean(axis=1),
+            family=[mix.family for mix in mixes],
+            within_limits=[not surplus.breaches(weights) for _, weights in self.mixes.iterrows()],
+        )
+        row = self._row(table)
+        for risk in RISKS:
+            found = knee(*(row[name].to_numpy() for name in ("risky_share", risk, "reward", f"{risk}_se")))
+            table[f"{risk}_knee"] = table.index == (-1 if found is None else row.index[found])
+        return table
+
+    @staticmethod
+    def _row(table: pd.DataFrame) -> pd.DataFrame:
+        """The mixes that steps run along: the ladder, or else those from the frontier, or else all."""
+        for family in ("ladder", "frontier"):
+            if (table["family"] == family).sum() > 1:
+                return table[table["family"] == family]
+        return table.sort_values("risky_share", kind="stable")
+
+    @property
+    def steps(self) -> pd.DataFrame:
+        return steps_between(self._row(self.risk_reward))
+
+    @property
+    def turns(self) -> pd.DataFrame:
+        row, today = self._row(self.risk_reward), self.risk_reward["risky_share"][self.position()]
+        odds = {"runs_out_by_midpoint": self.midpoint, "runs_out": self.years}
+        events = {name: self.ran_out(year)[row.index] for name, year in odds.items()}
+        return turning_points(row.assign(distance=(row["risky_share"] - today).abs()), events)
+
+    @cached_property
+    def depletion(self) -> pd.DataFrame:
+        """The chance of having run out: a row for each year and a column for each mix."""
+        years = pd.RangeIndex(self.years + 1, name="year")
+        return pd.DataFrame([self.ran_out(year).mean(axis=1) for year in years], years, self.names)
+
+    def fan(self, series: str, mix: str | None = None) -> pd.DataFrame:
+        """Percentiles by year of assets, funded_ratio, sponsor_pays, liability, benefits or payroll."""
+        choices = "assets", "funded_ratio", "sponsor_pays", "liability", "benefits", "payroll"
+        if series not in choices:
+            raise bad_input(f"there is no series '{series}'", suggest(series, choices))
+        values = self.outcomes[series]
+        return self._by_year(values[self.position(mix)] if values.ndim == 3 else values)
+
+    def _by_year(self, values: Floats) -> pd.DataFrame:
+        """Balances start at year 0. Flows are labeled by the year that they end."""
+        return percentiles(values, pd.RangeIndex(self.years + 1 - len(values), self.years + 1, name="year"))
+
+    @property
+    def reported_mixes(self) -> list[str]:
+        """The mixes that have accounting results."""
+        return [self.names[position] for position in self.engine.reported]
+
+    def accounting(self, line: str, mix: str | None = None) -> pd.DataFrame:
+        """Percentiles by year of an accounting line, such as expense or net_liability."""
+        books, name = self.outcomes.group("books"), mix or self.current.name
+        if name not in self.reported_mixes:
+            raise bad_input(f"there are no accounts for '{name}'", "add [accounting], and list it in mixes")
+        if line not in books:
+            raise bad_input(f"there is no line '{line}'", suggest(line, books))
+        return self._by_year(books[line][self.reported_mixes.index(name)])
+
+    @property
+    def compound_returns(self) -> pd.DataFrame:
+        """Percentiles of the compound return after fees, over 15 years or the horizon, by risky share."""
+        return percentiles(self.outcomes["compound_returns"], pd.Index(EQUITY_SHARES, name="risky_share"))
+
+    @cached_property
+    def fixed_returns(self) -> pd.DataFrame:
+        return assets_at_fixed_returns(self.inputs, self.engine.projection)
+
+    @cached_property
+    def day_one(self) -> pd.DataFrame:
+        """What each mix does at once to the funding rate, liability, funded ratio and first contribution."""
+        run, rules, rows = self.engine(self.inputs.market.today), self.inputs.rules, []
+        # Under another policy, the actuary's contribution is shown on the default amortization.
+        for fund, expected in zip(run.funds, self.engine.expected_returns, strict=True):
+            owed = fund.owed
+            facts = owed.liability[0] - rules.assets, owed.service_cost[0], owed.payroll[0], owed.expenses[0]
+            determined = Contributions(rules.contributions, owed.rate, rules.timing).determined(
+                Position(0, *facts, 0 * facts[0])
+            )
+            liability = owed.liability[0, 0]
+            rows.append(
+                {
+                    "expected_return": expected,
+                    "funding_rate": owed.rate,
+                    "funding_liability": liability,
+                    "funded_ratio": rules.assets / liability if liability > 0 else 1.0,
+                    "service_cost": owed.service_cost[0, 0],
+                    "actuarial_contribution": determined[0],
+                    "contribution": fund.paths.contributions[0, 0] - fund.paths.from_members[0, 0],
+                }
+            )
+        return pd.DataFrame(rows, self.names)
+
+    def paths(self, mix: str | None = None) -> pd.DataFrame:
+        """Every scenario's path under one mix. Flows are for the year that ends at `year`."""
+        columns = self.outcomes.group("paths")
+        if not columns:
+            raise bad_input("this run kept no paths", "run it with paths=True")
+        position, count = self.position(mix), self.inputs.market.count
+        labels = {
+            "mix": self.names[position],
+            "scenario": np.repeat(np.arange(1, count + 1), self.years + 1),
+            "year": np.tile(np.arange(self.years + 1), count),
+        }
+        return pd.DataFrame(labels | {name: values[position].T.ravel() for name, values in columns.items()})

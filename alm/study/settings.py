@@ -1,0 +1,100 @@
+"""A study file. Settings that a run needs default to None here, and are asked for when the study is read."""
+
+from datetime import date
+from typing import Any, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from alm.accounting.settings import AccountingSettings
+from alm.allocation.mixes import AllocationSettings
+from alm.fund.settings import ContributionSettings, CostSettings, FundSettings
+from alm.plan.cash_flows.settings import CashFlowSettings
+from alm.plan.settings import PlanSettings
+from alm.valuation.settings import ValuationSettings
+from esg.common.blocks import MOST_YEARS
+from esg.common.branding import Branding
+from esg.common.settings import Rate, Settings
+
+MOST_SCENARIOS = 500_000
+DEFAULT_SCENARIOS, DEFAULT_YEARS = 10_000, 30
+
+
+class ScenarioSettings(Settings):
+    economy: str = "us-2026"
+    """A preset (us-2005 or us-2026) or an economy file."""
+    file: str | None = None
+    """A scenario file to run on, in place of an economy."""
+    columns: dict[str, str] = Field(default_factory=dict)
+    """For a vendor's file: its heading for each of our series."""
+    count: int | None = Field(None, ge=1, le=MOST_SCENARIOS)
+    """The number of scenarios. The default is 10,000, or all of a file's."""
+    years: int | None = Field(None, ge=1, le=MOST_YEARS)
+    """The horizon. The default is 30, or all of a file's."""
+    seed: int = Field(1, ge=0, lt=2**63)
+    """The same seed gives the same scenarios."""
+    volatility: bool = True
+    """False runs every scenario on the economy's mean path."""
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        for name in ("economy", "seed", "volatility") if self.file else ("columns",):
+            if name in self.model_fields_set:
+                raise ValueError(f"{name} is not used {'with' if self.file else 'without'} a file; remove it")
+        return self
+
+
+class ReportSettings(Branding):
+    fixed_returns: tuple[Rate, ...] = Field((0.05, 0.07, 0.09), min_length=1, max_length=6)
+    """Yearly returns for the projections of assets with no uncertainty."""
+
+
+class StudySettings(Settings):
+    format: Literal[1] = 1
+    """The version of this file format."""
+    title: str = Field("Retiree health plan", min_length=1, max_length=200)
+    """The plan's name on reports."""
+    description: str = Field("", max_length=1000)
+    """A few sentences on the plan and its data, for the report."""
+    valuation_date: date | None = None
+    """The date of the members' data and of the assets."""
+    plan: PlanSettings | None = None
+    """Members and benefit terms."""
+    cash_flows: CashFlowSettings | None = None
+    """The actuary's projected payments, in place of `plan`."""
+    valuation: ValuationSettings = ValuationSettings()
+    """The actuary's method and assumptions."""
+    scenarios: ScenarioSettings = ScenarioSettings()
+    """The economy, and how much of it to simulate."""
+    fund: FundSettings = FundSettings()
+    """The trust."""
+    contributions: ContributionSettings = ContributionSettings()
+    """The funding policy."""
+    allocation: AllocationSettings = AllocationSettings()
+    """The mixes to compare."""
+    cost: CostSettings = CostSettings()
+    """How economic cost and risk are measured."""
+    accounting: AccountingSettings | None = None
+    """Without this table no accounting is reported."""
+    report: ReportSettings = ReportSettings()
+    """The report's look and contents."""
+
+    @field_validator("format", mode="before")
+    @classmethod
+    def _known_format(cls, given: Any) -> Any:
+        if isinstance(given, int) and given > 1:
+            raise ValueError(f"the file is in format {given}, from a later release; upgrade opeb-alm")
+        return given
+
+    @field_validator("valuation_date", mode="before")
+    @classmethod
+    def _written_as_date(cls, given: Any) -> Any:
+        if isinstance(given, int | float):
+            raise ValueError(f"{given} is not a date; write it as 2025-12-31")
+        return given
+
+    @field_validator("valuation_date")
+    @classmethod
+    def _plausible_date(cls, given: date | None) -> date | None:
+        if given and not 1980 <= given.year <= 2100:
+            raise ValueError(f"{given} is outside 1980 to 2100; correct the year")
+        return given

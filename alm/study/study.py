@@ -1,0 +1,91 @@
+"""A study: load it, change it, value it, run it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from alm.allocation.mixes import Mix
+from alm.study.engine import Engine
+from alm.study.frontiers import solve_frontiers
+from alm.study.inputs import Holdings, Inputs, read_inputs
+from alm.study.outcomes import Progress, simulate
+from alm.study.parsing import with_changes
+from alm.study.results import Results
+from alm.study.settings import StudySettings
+from alm.study.valuation import Valuation
+from esg.common.errors import bad_input
+from esg.common.settings import read_toml
+
+FILE_NAME = "study.toml"
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    data: Mapping[str, Any] = field(repr=False)  # the file as typed, with any changes
+    inputs: Inputs = field(repr=False)
+
+    @classmethod
+    def load(
+        cls, path: str | Path, changes: Mapping[str, Any] | None = None, *, to_run: bool = False
+    ) -> "Study":
+        """Read a study file, or a folder's study.toml. An InputError lists every problem.
+
+        With `to_run`, the settings that only a run needs are required too.
+        """
+        file = Path(path) / FILE_NAME if Path(path).is_dir() else Path(path)
+        data = with_changes(read_toml(file), changes or {})
+        return cls(data, read_inputs(data, file, to_run))
+
+    @property
+    def settings(self) -> StudySettings:
+        return self.inputs.settings
+
+    def changed(self, changes: Mapping[str, Any], *, to_run: bool = False) -> "Study":
+        """A checked copy with values replaced by dotted key, as in {"valuation.trend": 0.05}. None removes one."""
+        data = with_changes(self.data, changes)
+        return Study(data, read_inputs(data, self.inputs.file, to_run))
+
+    def value(self) -> Valuation:
+        return Valuation(self.inputs, self.inputs.project(1))
+
+    def run(
+        self,
+        scenarios: int | None = None,
+        seed: int | None = None,
+        *,
+        jobs: int = 1,
+        paths: bool = False,
+        progress: Progress = lambda stage, done: None,
+    ) -> Results:
+        """Simulate every mix on the same scenarios. With `paths`, every year of every scenario is kept."""
+        if not 1 <= jobs <= 256:
+            raise bad_input(f"{jobs} is not allowed", "use a whole number from 1 to 256", where="jobs")
+        inputs, changes = self.inputs, run_changes(scenarios, seed)
+        if changes or not inputs.to_run:
+            inputs = self.changed(changes, to_run=True).inputs
+        holdings = inputs.holdings
+        assert holdings is not None
+        progress("Projecting the plan", 0.0)
+        projection = inputs.project(inputs.market.years)
+        progress("Solving frontiers", 0.0)
+        frontiers = solve_frontiers(inputs, holdings, projection, jobs)
+        mixes = [*holdings.mixes, *frontiers.mixes]
+        engine = Engine(inputs, holdings, projection, mixes, _reported(inputs, holdings, mixes))
+        outcomes = simulate(engine, holdings.ladder, paths=paths, jobs=jobs, progress=progress)
+        return Results(inputs, holdings, engine, frontiers, outcomes)
+
+
+def run_changes(scenarios: int | None, seed: int | None) -> dict[str, int]:
+    given = {"scenarios.count": scenarios, "scenarios.seed": seed}
+    return {key: value for key, value in given.items() if value is not None}
+
+
+def _reported(inputs: Inputs, holdings: Holdings, mixes: Sequence[Mix]) -> list[int]:
+    """The positions of the mixes that get accounts."""
+    accounting = inputs.settings.accounting
+    if accounting is None:
+        return []
+    by_risk = sorted(mixes, key=lambda mix: round(float(mix.weights @ holdings.is_risky), 9))
+    names = (by_risk[0].name, by_risk[-1].name) if accounting.mixes is None else accounting.mixes
+    return [position for position, mix in enumerate(mixes) if mix.is_current or mix.name in names]

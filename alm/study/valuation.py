@@ -1,0 +1,166 @@
+"""The deterministic valuation, as labeled tables."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from alm.plan.cash_flows.plan import CashFlowPlan
+from alm.plan.projection import Projection
+from alm.study.inputs import Inputs
+from alm.valuation.deterministic import Expected, present_values, value
+from alm.valuation.stochastic import liability_return
+from esg.common.blocks import MOST_YEARS
+
+POINT = 0.01
+SENSITIVITIES = {
+    "discount_down": (-POINT, 0.0),
+    "discount_up": (POINT, 0.0),
+    "trend_down": (0.0, -POINT),
+    "trend_up": (0.0, POINT),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Valuation:
+    inputs: Inputs
+    projection: Projection
+
+    def _value(self, projection: Projection, rate: float, shift: float = 0.0) -> Expected:
+        return value(projection, self.inputs.settings.valuation.funding_flows(projection, rate), rate, shift)
+
+    @cached_property
+    def expected(self) -> Expected:
+        """By year, on the actuary's assumptions."""
+        return self._value(self.projection, self.inputs.discount_rate)
+
+    @cached_property
+    def summary(self) -> pd.Series:
+        """Dollars at the valuation date. The first three are on the funding basis."""
+        expected, inputs = self.expected, self.inputs
+        figures = {
+            "pv_benefits": expected.pv_benefits[0],
+            "accrued_liability": expected.accrued_liability[0],
+            "service_cost": expected.service_cost[0],
+            "economic_liability": liability_return(
+                self.projection, inputs.settings.valuation, inputs.market.today
+            )[0],
+            "first_year_benefits": expected.benefits[0],
+            "payroll": expected.payroll[0],
+        }
+        return pd.Series(figures, name="value").rename_axis("measure")
+
+    def to_frame(self) -> pd.DataFrame:
+        return self.summary.reset_index()
+
+    def _present_values(self, flows: dict[str, np.ndarray]) -> pd.Series:
+        rate = self.inputs.discount_rate
+        return pd.Series(
+            {name: present_values(self.projection, f[None], rate)[0] for name, f in flows.items()},
+            dtype=float,
+        )
+
+    @property
+    def by_status(self) -> pd.DataFrame:
+        """Empty without a census. Only actives have benefits still to earn."""
+        values = self._present_values(self.projection.by_status)
+        unearned = (self.summary["pv_benefits"] - self.summary["accrued_liability"]) * (
+            values.index == "Actives"
+        )
+        return pd.DataFrame({"pv_benefits": values, "accrued_liability": values - unearned}).rename_axis(
+            "status"
+        )
+
+    @property
+    def by_stream(self) -> pd.DataFrame:
+        """Empty without a census."""
+        return self._present_values(self.projection.by_stream).rename_axis("stream").to_frame("pv_benefits")
+
+    def _sensitivities(self, projection: Projection, rate: float) -> dict[str, float]:
+        return {
+            name: self._value(projection, rate + step, shift).accrued_liability[0]
+            for name, (step, shift) in SENSITIVITIES.items()
+        }
+
+    @property
+    def sensitivities(self) -> pd.DataFrame:
+        """The accrued liability with the discount rate or the health trend a point lower or higher."""
+        values = pd.Series(self._sensitivities(self.projection, self.inputs.discount_rate)).rename_axis(
+            "case"
+        )
+        base = self.summary["accrued_liability"]
+        return pd.DataFrame({"accrued_liability": values, "change": values / base - 1 if base else 0.0})
+
+    @cached_property
+    def cash_flows(self) -> pd.DataFrame:
+        """Dollars by plan year from 1, in the layout that [cash_flows] reads. Accrued is by unit credit."""
+        projection = self.inputs.project(MOST_YEARS if self.inputs.is_open else 1)
+        attribution = projection.unit_credit[self.inputs.settings.valuation.attribution]
+        closed, accrued = (
+            projection.dollars(flows[0])[:MOST_YEARS] for flows in (projection.benefits, attribution.accrued)
+        )
+        inactive = [flows for status, flows in projection.by_status.items() if status != "Actives"]
+        retirees = projection.dollars(np.sum(inactive, axis=0))[:MOST_YEARS] if inactive else 0.0
+        everyone, payroll = closed, projection.payroll[0, :MOST_YEARS]
+        if self.inputs.is_open:
+            everyone = np.diagonal(projection.dollars(projection.benefits))[:MOST_YEARS]
+            payroll = np.diagonal(projection.payroll)[:MOST_YEARS]
+        parts = {"retirees": retirees, "accrued": accrued - retirees, "future_service": closed - accrued}
+        parts["entrants"] = everyone - closed
+        table = pd.DataFrame(parts, pd.RangeIndex(1, MOST_YEARS + 1, name="year"))
+        return table.mask(table.abs() < 1e-9 * np.abs(everyone)[:, None], 0.0).assign(payroll=payroll)
+
+    @property
+    def reconciliation(self) -> pd.DataFrame:
+        """The model beside each reported figure, at the report's date and rate. Empty with a census."""
+        plan, rows = self.inputs.plan, {}
+        if isinstance(plan, CashFlowPlan):
+            projection, rate = plan.at_report(1), plan.schedule.rate
+            base = self._value(projection, rate)
+            model = {"liability": base.accrued_liability[0], "service_cost": base.service_cost[0]}
+            model |= self._sensitivities(projection, rate)
+            rows = {
+                name: (given, ours) for name, ours in model.items() if (given := getattr(plan.reported, name))
+            }
+        table = pd.DataFrame.from_dict(rows, orient="index", columns=["reported", "model"], dtype=float)
+        return table.assign(difference=table["model"] / table["reported"] - 1).rename_axis("measure")
+
+    @property
+    def bridge(self) -> pd.DataFrame:
+        """From the report to today's economic basis: a row for each step, with levels marked. Empty with a census."""
+        plan, settings, steps = self.inputs.plan, self.inputs.settings, []
+        if isinstance(plan, CashFlowPlan) and settings.cash_flows:
+            rate, elapsed = plan.schedule.rate, plan.elapsed
+            then = self._value(plan.at_report(int(elapsed) + 1), rate)
+            passed = np.clip(elapsed - np.arange(len(then.benefits)), 0, 1)
+            rolled = float(np.interp(elapsed, np.arange(len(passed)), then.accrued_liability))
+            earned, paid = then.service_cost @ passed, then.benefits @ passed
+            today, economic = self.summary["accrued_liability"], self.summary["economic_liability"]
+            steps = [
+                ("liability", "Reported liability", then.accrued_liability[0], True),
+                ("liability", "Service cost", earned, False),
+                ("liability", "Interest", rolled - then.accrued_liability[0] - earned + paid, False),
+                ("liability", "Benefits paid", -paid, False),
+                ("liability", "Funding rate and trend", today - rolled, False),
+                ("liability", "Funding liability today", today, True),
+                ("liability", "Today's yield curve", economic - today, False),
+                ("liability", "Economic liability today", economic, True),
+            ]
+            before, now, paid_in = (
+                plan.reported.assets,
+                settings.fund.assets,
+                settings.cash_flows.paid_since_report,
+            )
+            if before is not None and now is not None:
+                moves = {"Net change": now - before}
+                if paid_in is not None:
+                    moves = {
+                        "Paid in": paid_in,
+                        "Benefits paid": -paid,
+                        "Earnings and other": now - before - paid_in + paid,
+                    }
+                steps += [("assets", "Reported assets", before, True)]
+                steps += [("assets", name, amount, False) for name, amount in moves.items()]
+                steps += [("assets", "Assets today", now, True)]
+        return pd.DataFrame(steps, columns=["of", "step", "amount", "is_level"])
