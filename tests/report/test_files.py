@@ -35,7 +35,7 @@ def plotted(workbook, source):
 def test_csv_files_hold_each_whole_table_exactly(plain):
     report, folder = plain
     for one in report.exhibits:
-        read = pd.read_csv(folder / "tables" / f"{one.name}.csv", float_precision="round_trip")
+        read = pd.read_csv(folder / "tables" / f"{one.name}.csv", engine="pyarrow")
         pd.testing.assert_frame_equal(read, one.table, check_exact=True)
 
 
@@ -101,11 +101,11 @@ def test_excels_floating_bars_span_their_range_on_either_side_of_zero(tmp_path):
 
 
 def test_a_title_or_label_in_a_chart_is_never_a_formula(tmp_path):
-    table = {"name": ["=1+1"], "x": [1.0], "y": [2.0]}
+    table = {"name": ["=1+1", "Plan!A1"], "x": [1.0, 2.0], "y": [2.0, 3.0]}
     workbook_of(tmp_path, exhibit("e", table, Scatter("x", "y", "name", x_label="=2+2"), title="=3+3"))
     xml = ElementTree.fromstring(zipfile.ZipFile(tmp_path / "book.xlsx").read("xl/charts/chart1.xml"))
     assert all(formula.text.startswith("'Chart data'!") for formula in xml.iterfind(".//{*}f"))
-    assert {"=1+1", "=2+2", "=3+3"} <= {value.text for value in xml.iterfind(".//{*}v")}
+    assert {"=1+1", "Plan!A1", "=2+2", "=3+3"} <= set(xml.itertext())
 
 
 def test_names_and_cells_that_excel_would_refuse(tmp_path):

@@ -46,7 +46,7 @@ def test_contents_bookmarks_and_page_numbers_agree(plain):
         at = marks[page.title]
         assert page.title in pages[at]
         assert pages[at].endswith(str(at + 1))
-        assert re.search(rf"{page.title}\W*{at + 1}\b", pages[1])
+        assert re.search(rf"{page.title} ?{at + 1}\b", pages[1])
 
 
 @pytest.mark.parametrize("which", ["plain", "awkward"])
@@ -94,6 +94,15 @@ def test_a_wide_table_is_split_and_loses_no_cell(tmp_path):
     text = " ".join(written(tmp_path, exhibit("wide", table, unit="count")))
     assert sorted(re.findall(r"100,\d{3}", text)) == [f"{cell:,}" for cell in cells.ravel()]
     assert text.count("Mix 11") > 1
+
+
+def test_tables_of_every_length_fill_a_page_without_spilling(tmp_path):
+    def page(rows, **fields):
+        table = {"Mix": [f"Mix {k}" for k in range(rows)], **{f"Class {k}": 0.5 for k in range(8)}}
+        return exhibit(f"e{rows}", table, headline=SENTENCE * (rows % 4), takeaways=[SENTENCE], **fields)
+
+    pages = written(tmp_path, *(page(rows, highlight=[0]) for rows in range(1, 31)))
+    assert [text for text in pages if "(continued)" in text] == []
 
 
 def test_a_table_too_long_for_its_chart_follows_it(tmp_path):

@@ -64,7 +64,7 @@ class Canvas:
 
     def close(self) -> None:
         """Fade the lines that pass behind labels."""
-        self.swatches(self._halos, [WHITE], alpha=0.8)
+        self.swatches(self._halos, [WHITE], alpha=0.88)
 
     def across(self, x: ArrayLike) -> Floats:
         return self.left + self.x.share(x) * self.wide
@@ -89,7 +89,7 @@ class Canvas:
         box = text_box(x, y, text, size, align, bold)
         self.room.take(box)
         if halo:
-            self._halos.append(box)
+            self._halos.append((box[0] - 3, box[1] + 1, box[2] + 3, box[3] - 1))  # or a line reads as a minus
         font: dict[str, Any] = {"size": size, "weight": 700 if bold else 400, "family": lettering.FAMILIES}
         for row, line in enumerate(text.split("\n")):
             baseline = box[3] - size * (0.94 + row * lettering.LEADING)

@@ -34,7 +34,7 @@ def draw(canvas: Canvas, exhibit: Exhibit, chart: Scatter) -> None:
         if name:
             bars = np.stack([canvas.across(bar_x).T, canvas.up(bar_y).T], axis=-1)
             canvas.rules(bars[np.isfinite(bars).all(axis=(1, 2))], RULE, 1.1)
-    for one in series:
+    for one in reversed(series):  # the first is on top
         if one.joined:
             canvas.line(one.x, one.y, one.color, dashed=one.dashed)
         if len(one.x) <= CROWD or not one.joined:

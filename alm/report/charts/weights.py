@@ -11,13 +11,13 @@ from alm.report.charts.specs import Weights
 from alm.report.exhibit import Exhibit
 from alm.report.palette import text_on
 
-TOLD_BY_COLOR = 8  # with more classes than this, each also gets a letter
+TOLD_BY_SHADE = 4  # more classes than this cannot be told apart in gray, so each gets a letter
 
 
 def draw(canvas: Canvas, exhibit: Exhibit, chart: Weights) -> None:
     series = bar_series(exhibit, chart, canvas.palette)
     starts = stack_starts(series)
-    letters = [_letter(index) if len(series) > TOLD_BY_COLOR else "" for index in range(len(series))]
+    letters = [_letter(index) if len(series) > TOLD_BY_SHADE else "" for index in range(len(series))]
     labels, tall = [one.label for one in series], canvas.tall - 24
     names, size = fit_stack(labels, max(canvas.wide * 0.2, 75), tall - 2 * len(series))
     if size < 8:
@@ -31,7 +31,8 @@ def draw(canvas: Canvas, exhibit: Exhibit, chart: Weights) -> None:
     for one, start, letter in zip(series, starts, letters, strict=True):
         axis.bars(start, start + one.y, [one.color] * len(start), edge=0.4)
         for place, begin, value in zip(axis.places, start, one.y, strict=True):
-            texts = [f"{letter} {style.show(value)}", letter] if letter else [style.show(value)]
+            share = style.show(value)
+            texts = [f"{letter}\n{share}", f"{letter} {share}", letter] if letter else [share]
             axis.inner_label(place, begin, begin + value, texts, text_on(one.color))
 
     # The key runs in the order of the stack, so that it can be followed without color.

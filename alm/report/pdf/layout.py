@@ -22,7 +22,8 @@ DrawChart = Callable[[Exhibit, tuple[float, float]], str]  # gives SVG
 
 
 def text_height(text: str, room: float, size: float, bold: bool = False, leading: float = 1.35) -> float:
-    return (lettering.wrap(text, room, size, bold).count("\n") + 1) * size * leading if text else 0.0
+    """Never too little: a line that only just fits is taken to wrap."""
+    return (lettering.wrap(text, room * 0.98, size, bold).count("\n") + 1) * size * leading if text else 0.0
 
 
 def largest_size(text: str, room: float, sizes: Sequence[float], lines: int) -> float:
@@ -93,7 +94,7 @@ def _exhibit(exhibit: Exhibit, tall: float, draw: DrawChart) -> Data:
         if beside is None or beside.size < 9:
             beside = table.within(310, tall - used - 10, stretch=False)
     aside = max(beside.wide if beside else 0, _ASIDE if exhibit.takeaways else 0)
-    if not beside and _sentences(exhibit.takeaways, aside)[1] > tall:
+    if not beside and _sentences(exhibit.takeaways, aside)[1] > tall * (0.6 if table else 0.9):
         aside *= 1.7
     takeaways, used = _sentences(exhibit.takeaways, aside)
     if table and not beside:
@@ -161,7 +162,6 @@ def _text(page: TextPage, tall: float) -> Data:
 def halfway(heights: Sequence[float], tall: float) -> int | None:
     """The item that starts the second of two even columns; None if they would overflow the page."""
     ends = list(accumulate(heights))
-    longer, index = min(
-        ((max(end, ends[-1] - end), index + 1) for index, end in enumerate(ends)), default=(0, 0)
-    )
+    splits = [(round(max(end, ends[-1] - end)), index + 1) for index, end in enumerate(ends)]
+    longer, index = min(reversed(splits), key=lambda split: split[0], default=(0, 0))
     return index if longer <= tall else None

@@ -8,7 +8,7 @@
 #set document(title: report.title, author: if report.firm == "" { () } else { report.firm }, keywords: report.tool)
 // With these edges a line is exactly one em tall, which is what layout.py assumes.
 #set text(font: report.fonts, size: 10.5pt, fill: ink, lang: "en", top-edge: 0.8em, bottom-edge: -0.2em)
-#set text(ligatures: false, hyphenate: false)
+#set text(ligatures: false, kerning: false, hyphenate: false)
 #set par(leading: 0.35em, spacing: 0.7em)
 #set block(spacing: 0pt)
 #set page(width: 792pt, height: 612pt, margin: (x: 44pt, top: 32pt, bottom: 44pt))
@@ -57,9 +57,9 @@
   block(width: 100%, stroke: (top: 0.5pt + rule), inset: (y: 9pt), par(sentence))
 }
 
+// Floated, so that it stays on the first page of a table that flows on.
 #let caption(sheet) = if sheet.caption != "" {
-  v(1fr)
-  block(inset: (top: 8pt), text(size: 8pt, fill: muted, par(sheet.caption)))
+  place(bottom, float: true, clearance: 6pt, block(width: 100%, text(size: 8pt, fill: muted, par(sheet.caption))))
 }
 
 #let chart-page(sheet) = {
@@ -80,12 +80,13 @@
 }
 
 #let table-page(sheet) = {
+  caption(sheet)
   flowing(sheet.tables)
   takeaways(sheet.takeaways)
-  caption(sheet)
 }
 
 #let summary-page(sheet) = {
+  caption(sheet)
   if sheet.figures.len() > 0 {
     block(below: 18pt, grid(
       columns: (1fr,) * sheet.across, gutter: 10pt, fill: wash, inset: 11pt,
@@ -111,7 +112,6 @@
     title
     flowing(sheet.after)
   }
-  caption(sheet)
 }
 
 #let text-page(sheet) = columns(2, gutter: gap + 6pt, {
@@ -128,7 +128,7 @@
 })
 
 // Headings come first in reading order, wherever they are placed on the page.
-#let head(sheet, opens, split) = block(width: 100%, height: sheet.head * 1pt, sticky: true, {
+#let head(sheet, opens, split) = block(width: 100%, height: sheet.head * 1pt, {
   let marker(body) = if split [#body <split>] else { body }
   let large = (size: sheet.size * 1pt, weight: "bold", fill: main)
   let title = if sheet.section == "" { marker(heading(level: 1, sheet.title)) } else { heading(level: 2, sheet.title) }
@@ -185,11 +185,14 @@
     place(dy: 33pt, heading(outlined: false, bookmarked: true, "Contents"))
     place(dy: 74pt, line(length: 100%, stroke: 0.8pt + main))
   })
-  set outline.entry(fill: repeat(gap: 2.5pt, text(fill: rule, weight: "regular", ".")))
-  show outline.entry: set block(above: 8.5pt)
-  show outline.entry.where(level: 1): set block(above: 21pt, sticky: true)
-  show outline.entry.where(level: 1): set outline.entry(fill: none)
-  show outline.entry.where(level: 1): set text(size: 11.5pt, weight: "bold", fill: main)
+  // The usual entry puts a word joiner before the page number, which spoils searching for those digits.
+  show outline.entry: entry => {
+    let leader = box(width: 1fr, inset: (x: 5pt), line(length: 100%, stroke: 0.5pt + faint))
+    let body = link(entry.element.location(), entry.body() + leader + entry.page())
+    if entry.level > 1 { block(above: 9pt, body) } else {
+      block(above: 20pt, text(size: 11.5pt, weight: "bold", fill: main, body))
+    }
+  }
   let part(target) = outline(title: none, indent: 0pt, target: target)
   let listed = heading.where(outlined: true)
   v(6pt)

@@ -145,5 +145,5 @@ def _right_aligned(exhibit: Exhibit, name: str, index: int) -> bool:
 
 
 def _lines(cells: list[str], rooms: np.ndarray, size: float, bold: bool) -> int:
-    wrapped = (lettering.wrap(cell, room, size, bold) for cell, room in zip(cells, rooms, strict=True))
+    wrapped = (lettering.wrap(cell, room - 0.5, size, bold) for cell, room in zip(cells, rooms, strict=True))
     return 1 + max((text.count("\n") for text in wrapped), default=0)

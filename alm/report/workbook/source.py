@@ -1,7 +1,7 @@
 """The cells that Excel's charts read, and the look that the charts share.
 
 Bands and floating bars need differences that no exhibit's table holds, so every chart reads from one sheet
-of its own. Titles are cells too: xlsxwriter takes a title that starts with "=" for a formula.
+of its own. Titles are cells too: xlsxwriter takes a title such as "Plan!A1" for a formula.
 """
 
 import math
@@ -13,6 +13,7 @@ from xlsxwriter.utility import xl_rowcol_to_cell
 
 from alm.report.charts.scales import Scale
 from alm.report.columns import Column, is_missing
+from alm.report.lettering import clean
 from alm.report.palette import GRID, INK, MUTED, RULE, Palette
 from alm.report.workbook.cells import FONT, Cells
 
@@ -50,12 +51,12 @@ class ChartData:
         return {"name": [DATA_SHEET, top, column], "values": cells}
 
     def point_labels(self, texts: list[str], position: str) -> Options:
+        """As plain text, which every spreadsheet shows, unless it could be taken for a formula."""
         _, top, column, _, _ = self.add("Label", texts)["values"]
-        cells = (xl_rowcol_to_cell(top + row, column, True, True) for row in range(len(texts)))
-        custom = [
-            {"value": f"='{DATA_SHEET}'!{cell}"} if text else {"delete": True}
-            for cell, text in zip(cells, texts, strict=True)
-        ]
+        custom: list[Options] = []
+        for row, text in enumerate(texts, top):
+            cell = f"='{DATA_SHEET}'!{xl_rowcol_to_cell(row, column, True, True)}"
+            custom.append({"value": cell if "!" in text else clean(text)} if text else {"delete": True})
         return {"value": True, "custom": custom, "position": position, "font": font(8)}
 
     def axis(self, title: str, scale: Scale | None = None, grid: bool = False) -> Options:
