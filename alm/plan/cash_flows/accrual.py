@@ -12,6 +12,7 @@ from esg.common.arrays import Floats
 
 USUAL_RUN_OFF = 25.0  # years until the last of today's actives stops earning benefits
 _RUN_OFF_RANGE = 1.0, 60.0
+_OLDER_BY = 15  # added years of life fall near age 88, and the average dollar is paid near 73
 
 
 def unearned_payments(payments: Floats, values: Floats, target: float) -> Floats:
@@ -58,10 +59,14 @@ def entrant_slices(closed: Floats, values: Floats, growth: float) -> Floats:
     return rest * average(np.maximum((steady - closed) @ values, 0), rest @ values)[:, None]
 
 
-def steady_accrued(accrued: Floats, payments: Floats) -> Floats:
+def steady_accrued(accrued: Floats, payments: Floats, growth: float) -> Floats:
     """Accrued payments [year, payment year] of an open group whose every payment is known.
 
-    Of the payments due k years ahead, the share that is accrued stays what it is today.
+    Today's pattern of accrued payments repeats, grown with the workforce. Payments beyond that growth come
+    from more and longer-lived retirees, who are older than the rest, so more of them is accrued.
     """
     shares = np.where(payments > 0, np.minimum(average(accrued, payments), 1), 1.0)
-    return np.maximum.accumulate(repeated(shares, 0.0), axis=0) * payments
+    older = np.maximum(np.concatenate([np.ones(_OLDER_BY), shares[:-_OLDER_BY]]), shares)
+    extra = np.triu(payments - repeated(payments, growth))
+    later = repeated(accrued, growth) + extra * repeated(older, 0.0)
+    return np.maximum.accumulate(np.clip(later, 0, payments), axis=0)

@@ -97,7 +97,7 @@ def read_cash_flows(settings: CashFlowSettings, basis: Basis, sources: Sources) 
         else:
             payments = tails.settle(total[:given] + entrants * scaling, YEARS, settings.growth)
             payments = np.maximum(payments, total)
-            accrued = accrual.steady_accrued(total - unearned, payments)
+            accrued = accrual.steady_accrued(total - unearned, payments, settings.growth)
         # Those hired by each year stand to earn the same share of the rest as today's actives do.
         to_earn = accrual.repeated(average(unearned, payments - accrued[0]), 0.0) * (payments - accrued)
         group = Runout(accrued, to_earn, payments, open_pay)
