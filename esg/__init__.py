@@ -7,6 +7,8 @@ _HOMES = {
     "InputError": "esg.common.errors",
     "ScenarioSet": "esg.scenarios",
     "Stress": "esg.cascade.stress",
+    "export": "esg.files",
+    "read_scenarios": "esg.files",
     "generate": "esg.cascade.generator",
 }
 __all__ = list(_HOMES)

@@ -67,7 +67,10 @@ class Dynamics:
 
     def responses(self, row: Floats, years: int) -> Floats:
         """[lag, ..., driver]: the weight in a row's value of the drivers `lag` years earlier."""
-        weights = np.empty((years, *np.broadcast_shapes(row.shape, self.transition[..., 0, :].shape)))
+        scenarios = np.broadcast_shapes(
+            row.shape[:-1], self.transition.shape[:-2], self.volatilities.shape[:-1]
+        )
+        weights = np.empty((years, *scenarios, WIDTH))
         weights[0] = row
         for lag in range(1, years):
             weights[lag] = (weights[lag - 1][..., None, :N] @ self.transition)[..., 0, :]
@@ -76,8 +79,7 @@ class Dynamics:
     def log_mean_exp(self, weights: Floats) -> Floats:
         """log E exp(the weighted shocks of the next k years): [k from 0, calm or surging now, ...]."""
         variance = ((weights[..., N + len(EPISODES) :] * self.volatilities) ** 2).sum(axis=-1)
-        surge, crash, variance = np.broadcast_arrays(weights[..., N], weights[..., N + 1], variance)
-        logs = self.episodes.log_mean_exp(surge, crash)
+        logs = self.episodes.log_mean_exp(weights[..., N], weights[..., N + 1])
         logs[1:] += np.cumsum(variance, axis=0)[:, None] / 2
         return logs
 
@@ -85,7 +87,7 @@ class Dynamics:
         """[year, ...]: log E exp(the row's value in each year), seen from the start."""
         return self.log_mean_exp(self.responses(row, years))[1:, 0]
 
-    def covariance(self, rows: Floats, years: int = 200) -> Floats:
+    def covariance(self, rows: Floats, years: int) -> Floats:
         """The covariance matrix of some rows' values after `years` years."""
         weights = np.stack([self.responses(row, years)[:, N:] for row in rows])
         return np.einsum("ald,d,bld->ab", weights, self.variances(), weights)

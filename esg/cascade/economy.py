@@ -11,15 +11,22 @@ from pydantic import AfterValidator, Field, field_validator, model_validator
 from esg.cascade.bonds import Bond, Cash
 from esg.cascade.credit import Credit
 from esg.cascade.episodes import Episodes
-from esg.cascade.equities import MARKET, RiskyClass, Stocks, residual_mixing
+from esg.cascade.equities import MARKET, Average, RiskyClass, Stocks, residual_mixing
 from esg.cascade.health import Health
 from esg.cascade.inflation import Inflation
 from esg.cascade.stress import Stress
+from esg.cascade.views import ReturnVolatility
 from esg.cascade.yields import Yields
+from esg.common.blocks import MOST_YEARS
 from esg.common.errors import suggest
-from esg.common.settings import Settings, parse_settings
+from esg.common.settings import Rate, Settings, parse_settings
 
 MOST_CLASSES = 80
+STOCK_MEAN = "stocks.mean"  # has a standard error, though no single setting holds it
+_UNCERTAIN = re.compile(
+    r"(inflation|health|yields\.level|yields\.slope|credit|stocks|risky\.\w+)\."
+    r"\w*(volatility|persistence|beta|pass_through|trend_share)"
+)
 
 
 def _class_name(name: str) -> str:
@@ -31,12 +38,23 @@ def _class_name(name: str) -> str:
 ClassName = Annotated[str, AfterValidator(_class_name)]
 
 
+class Target(Settings):
+    """What the economy was built to give over its first `years`, for validation to check."""
+
+    mean: Rate
+    average: Average = "arithmetic"
+    years: Annotated[int, Field(ge=1, le=MOST_YEARS, strict=True)]
+    volatility: ReturnVolatility | None = None
+
+
 class Economy(Settings):
     format: Literal[1] = 1
     name: str
     description: str = ""
     deterministic: bool = False
     """Every scenario follows the mean path."""
+    parameter_uncertainty: bool = False
+    """Each scenario draws its own parameters, from `standard_errors`."""
     episodes: Episodes
     inflation: Inflation
     health: Health
@@ -47,6 +65,10 @@ class Economy(Settings):
     stocks: Stocks
     risky: dict[ClassName, RiskyClass] = Field(default_factory=dict)
     stress: Stress | None = None
+    targets: dict[str, Target] = Field(default_factory=dict)
+    standard_errors: dict[str, Annotated[float, Field(ge=0, le=50, strict=True)]] = Field(
+        default_factory=dict
+    )
 
     @field_validator("stress", mode="before")
     @classmethod
@@ -72,6 +94,22 @@ class Economy(Settings):
             if name not in self.classes:
                 fix = suggest(name, [MARKET, *self.risky])
                 raise ValueError(f"stress.returns names '{name}', which is not a class; {fix}")
+        return self
+
+    @model_validator(mode="after")
+    def _keys_are_known(self) -> Self:
+        for name in self.targets.keys() - {"inflation", *self.classes}:
+            raise ValueError(f"targets names '{name}', which is not a class; {suggest(name, self.classes)}")
+        for key in self.standard_errors.keys() - {STOCK_MEAN}:
+            section, _, name = key.rpartition(".")
+            missing = section.startswith("risky.") and section.removeprefix("risky.") not in self.risky
+            if not _UNCERTAIN.fullmatch(key) or missing or not hasattr(self.setting(section), name):
+                raise ValueError(
+                    f"standard_errors names '{key}', which cannot be drawn; "
+                    'name a volatility, persistence, beta or pass-through, as in "inflation.volatility"'
+                )
+        if self.parameter_uncertainty and not self.standard_errors:
+            raise ValueError("parameter_uncertainty has no standard errors to draw from; calibrate first")
         return self
 
     @classmethod

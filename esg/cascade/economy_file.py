@@ -12,13 +12,14 @@ import tomli_w
 from esg.cascade.economy import Economy
 from esg.cascade.health import MEAN_PATHS
 from esg.cascade.model import resolve
+from esg.cascade.stress import REPLAYS, Stress
 from esg.cascade.trend_table import read_trend_table
 from esg.common.errors import Problems, bad_input, suggest
 from esg.common.settings import parse_settings, read_toml
 
 PRESETS = {path.stem: path for path in sorted((Path(__file__).parent / "presets").glob("*.toml"))}
 _SECTION = re.compile(
-    r"episodes|inflation|health|yields(\.level|\.slope)?|credit|cash|stocks|(bonds|risky)(\.[^.]+)?|standard_errors"
+    r"episodes|inflation|health|yields(\.level|\.slope)?|credit|cash|stocks|(bonds|risky)(\.[^.]+)?|standard_errors|targets"
 )
 # Ways to state one mean: a file that gives one of them sets aside the others in its base.
 _ALTERNATIVES = (set(MEAN_PATHS), {"real_growth", "alpha", "expected_return"})
@@ -42,6 +43,17 @@ def read_economy(source: str | Path, folder: Path = Path()) -> EconomyFile:
     return EconomyFile(economy, tuple(paths))
 
 
+def read_stress(source: str | Path, folder: Path = Path()) -> Stress:
+    """A historical replay by name, or a TOML file of paths, with or without a [stress] heading."""
+    path = folder / source
+    if str(source) in REPLAYS or not (path.suffix or path.exists()):
+        return Stress.replay(str(source))
+    data = read_toml(path)
+    if data.keys() == {"stress"} and isinstance(data["stress"], dict):
+        return parse_settings(Stress, data["stress"], path, "stress")
+    return parse_settings(Stress, data, path)
+
+
 def _read_settings(source: str | Path, folder: Path, paths: list[Path]) -> dict[str, Any]:
     path = PRESETS.get(str(source), folder / source)
     if not path.suffix and not path.exists():
@@ -53,6 +65,7 @@ def _read_settings(source: str | Path, folder: Path, paths: list[Path]) -> dict[
         paths.append(path)
     if "base" in data:
         base = _read_settings(str(data.pop("base")), path.parent, paths)
+        base.pop("targets", None)  # they describe the base, not what is made from it
         described = f"{base.get('name')}, with the changes in {path.name}."
         data = _merged(base, {"name": path.stem, "description": described} | data)
     elif not data.keys() & {"inflation", "yields", "stocks"} or "episodes" not in data:
@@ -90,7 +103,8 @@ def economy_toml(economy: Economy) -> str:
 
 def _lines(table: dict[str, Any], prefix: str) -> list[str]:
     sections = {k: v for k, v in table.items() if isinstance(v, dict) and _SECTION.fullmatch(prefix + k)}
-    lines = [f"{_key(k)} = {_inline(v)}" for k, v in table.items() if k not in sections and v not in ({}, ())]
+    idle = {k for k, v in table.items() if v in ({}, ()) or (v == 0 and k.endswith(("_beta", "_jump")))}
+    lines = [f"{_key(k)} = {_inline(v)}" for k, v in table.items() if k not in sections and k not in idle]
     if lines and prefix:
         lines = ["", f"[{'.'.join(map(_key, prefix.split('.')[:-1]))}]", *lines]
     for key, section in sections.items():

@@ -14,6 +14,7 @@ from esg.cascade.equities import MARKET, residual_mixing
 from esg.cascade.imposing import impose
 from esg.cascade.model import INDEXES, Model, resolve
 from esg.cascade.steps import STEPS_PER_YEAR, between, bridged, elapsed, partial_drivers
+from esg.cascade.uncertainty import with_own_parameters
 from esg.cascade.views import TENORS, by_year
 from esg.common.arrays import Floats
 from esg.common.blocks import BLOCK_SIZE, MOST_SCENARIOS, MOST_YEARS, map_blocks
@@ -68,11 +69,9 @@ def generate_block(
 ) -> ScenarioSet:
     """BLOCK_SIZE scenarios, starting with number `block` x BLOCK_SIZE + 1. Safe to call from many threads."""
     model, steps = resolve(economy), steps_per_year
-    drivers, surging = model.dynamics.draw(seed, block, years)
-    for year in range(years):
-        if economy.stress and year < economy.stress.years:
-            impose(model, economy.stress, year, drivers[year])
-        drivers[year + 1, :N] = model.dynamics.step(drivers[year])
+    if economy.parameter_uncertainty and not economy.deterministic:
+        model = with_own_parameters(model, seed, block, years)
+    drivers, surging = simulate_drivers(model, seed, block, years)
     partial = partial_drivers(model.dynamics, drivers[:-1], steps, seed, block)
     states = drivers[:, :N]
     if steps > 1:
@@ -125,6 +124,21 @@ def generate_block(
         health_outlook=outlooks["health_inflation"],
         steps_per_year=steps,
     )
+
+
+def simulate_drivers(
+    model: Model, seed: int, block: int, years: int, start: Floats | None = None
+) -> tuple[Floats, Floats]:
+    """Drivers [date, driver, scenario] and surge flags [date, scenario], from the state `start` or zero."""
+    drivers, surging = model.dynamics.draw(seed, block, years)
+    if start is not None:
+        drivers[0, :N] = start[:, None]
+    stress = model.economy.stress
+    for year in range(years):
+        if stress and year < stress.years:
+            impose(model, stress, year, drivers[year])
+        drivers[year + 1, :N] = model.dynamics.step(drivers[year])
+    return drivers, surging
 
 
 def _opening(values: Floats) -> Floats | float:

@@ -1,5 +1,6 @@
 """An economy resolved into arrays: everything that is the same in every scenario."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -29,7 +30,7 @@ class Model:
     rows: dict[str, Floats]  # flow -> [..., driver]
     drifts: dict[str, Floats]  # flow -> [year, 1 or scenario]
     means: dict[str, Floats]  # flow -> arithmetic mean [year]; also cash on the mean curve
-    residual_volatilities: dict[str, float]
+    residual_volatilities: Mapping[str, float | Floats]
     outlooks: dict[str, Outlook]  # with no scenarios yet
     shadow: Floats  # [date, tenor]: the mean nominal curve before the floor
     breakeven: Floats  # [date, tenor]
@@ -52,8 +53,10 @@ def flow_rows(economy: Economy) -> dict[str, Floats]:
 
 
 def convexities(economy: Economy, dynamics: Dynamics, years: int) -> dict[str, Floats]:
-    """[year, ...] for each flow: log E exp(deviation), by which its arithmetic mean tops its geometric."""
-    logs = {name: dynamics.convexity(row, years) for name, row in flow_rows(economy).items()}
+    """[year, 1 or scenario] for each flow: log E exp(deviation), the gap between its two kinds of mean."""
+    logs = {
+        name: dynamics.convexity(row, years).reshape(years, -1) for name, row in flow_rows(economy).items()
+    }
     for name, risky in economy.risky.items():
         logs[name] = logs[name] + np.ravel(risky.volatility) ** 2 / 2
     return logs
@@ -66,7 +69,7 @@ def _means(economy: Economy, cash: Floats) -> dict[str, Floats]:
 
     def arithmetic(name: str, equity: Equity, otherwise: Floats) -> Floats:
         view = otherwise if equity.expected_return is None else by_year(equity.expected_return, MOST_YEARS)
-        return view if equity.average == "arithmetic" else (1 + view) * np.exp(convexity[name]) - 1
+        return view if equity.average == "arithmetic" else (1 + view) * np.exp(convexity[name][:, 0]) - 1
 
     stocks = economy.stocks
     blocks = (inflation + stocks.dividend_yield + by_year(stocks.real_growth or 0.0))[:MOST_YEARS]

@@ -1,0 +1,392 @@
+"""`alm scenarios`: generate, calibrate, target, validate and backtest an economy."""
+
+import datetime
+import glob
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from cyclopts import App, Parameter
+
+from alm.cli.terminal import progress_bar, say, show_table
+from esg.common.cells import as_number
+from esg.common.errors import Problems, bad_input
+from esg.common.output import output_file, output_folder
+
+if TYPE_CHECKING:
+    from alm.report.pages import Report
+    from esg.cascade.economy import Economy
+
+scenarios = App(
+    name="scenarios", help="Generate, calibrate, target, validate and backtest economic scenarios."
+)
+Repeated = Annotated[tuple[str, ...], Parameter(negative=(), show_default=False)]
+Flag = Annotated[bool, Parameter(negative=(), show_default=False)]
+Files = Annotated[Path, Parameter(required=True)]
+CHECK_FAILED = 1
+
+
+@scenarios.command
+def generate(
+    economy: str,
+    /,
+    *,
+    out: Path,
+    scenarios: int = 1000,
+    years: int = 50,
+    seed: int = 1,
+    steps_per_year: int | None = None,
+    layout: Literal["table", "academy"] = "table",
+    stress: str | None = None,
+    parameter_uncertainty: Flag = False,
+) -> None:
+    """Write scenarios to a file.
+
+    Parameters
+    ----------
+    economy
+        us-2005, us-2026 or an economy file.
+    out
+        A .csv, .parquet or .xlsx file; for the Academy's layout, a folder.
+    steps_per_year
+        1, 4 or 12. Left out, it is 1, or 12 for the Academy's layout.
+    layout
+        One table, or the Academy's file for each series.
+    stress
+        1973-74, 2008 or 2021-22; or a TOML file with a [stress] section.
+    parameter_uncertainty
+        Give each scenario its own draw of the parameters.
+    """
+    from esg.cascade.economy_file import read_economy, read_stress
+    from esg.files import export
+
+    source = read_economy(economy)
+    chosen, inputs = source.economy, list(source.paths)
+    if stress is not None:
+        chosen = chosen.stressed(read_stress(stress))
+        inputs.append(Path(stress))
+    if parameter_uncertainty:
+        chosen = chosen.changed({"parameter_uncertainty": True})
+    steps = (12 if layout == "academy" else 1) if steps_per_year is None else steps_per_year
+    with progress_bar() as report:
+        export(
+            chosen,
+            out,
+            scenarios=scenarios,
+            years=years,
+            seed=seed,
+            steps_per_year=steps,
+            layout=layout,
+            inputs=inputs,
+            progress=lambda done: report("Writing scenarios", done),
+        )
+    say(f"Wrote {scenarios:,} scenarios of {years} years from {chosen.name}, seed {seed}, to {out}")
+    if out.suffix.lower() == ".csv":
+        say(f"Keep {out.name}.json beside it: it holds the economy, seed and units.")
+
+
+@scenarios.command
+def calibrate(
+    *files: Files,
+    since: int,
+    out: Path,
+    until: int | None = None,
+    base: str = "us-2026",
+    health: Literal["prices", "spending"] | None = None,
+    history_means: Flag = False,
+    curve_date: datetime.date | None = None,
+    report: Path | None = None,
+) -> None:
+    """Fit the economy's dynamics to history.
+
+    Parameters
+    ----------
+    files
+        FRED, FRED-MD, BLS, Treasury, CMS, French, Damodaran or Shiller files, as downloaded.
+    since
+        The first calendar year.
+    out
+        The economy file to write.
+    until
+        The last calendar year. Left out, the last that the files complete.
+    base
+        The economy whose views, curves and episodes are kept.
+    health
+        Fit health inflation to medical CPI, or to health spending per head. Left out, medical CPI if given.
+    history_means
+        Take the long-run means from the window too.
+    curve_date
+        Start from that day's Treasury curves, in place of the base's.
+    report
+        The folder for the report. Left out, it goes beside the economy file.
+    """
+    from alm.report.economy.calibration import calibration_report
+    from esg.calibration.calibrate import calibrate as fit
+    from esg.calibration.history import read_history
+    from esg.cascade.economy_file import read_economy
+
+    _require_toml(out)
+    source, paths = read_economy(base), _expanded(files)
+    history = read_history(paths, health)
+    result = fit(
+        history,
+        source.economy,
+        since=since,
+        until=until,
+        history_means=history_means,
+        curve_date=curve_date,
+        name=out.stem,
+    )
+    pages = calibration_report(result)
+    _write_economy(
+        result.economy, pages, out, report, [*paths, *source.paths], ["stages", "comparison"], result.notes
+    )
+
+
+@scenarios.command
+def target(
+    economy: str,
+    /,
+    *files: Files,
+    returns: Literal["arithmetic", "geometric"],
+    horizon: int,
+    out: Path,
+    map: Repeated = (),
+    new: Repeated = (),
+    new_bond: Repeated = (),
+    ignore: Repeated = (),
+    ignore_others: Flag = False,
+    long_run: Repeated = (),
+    grade: int = 10,
+    return_column: str | None = None,
+    report: Path | None = None,
+) -> None:
+    """Make an economy that gives your capital market assumptions.
+
+    Parameters
+    ----------
+    economy
+        The economy to start from: us-2005, us-2026 or an economy file.
+    files
+        Tables of asset_class, return, volatility and a correlation column for each class.
+    returns
+        What kind of means the returns are.
+    horizon
+        The years that they cover.
+    out
+        The economy file to write.
+    map
+        NAME=CLASS: the row NAME sets that class. Repeat for each.
+    new
+        A row to add as a class. With no duration it is a risky class. Repeat for each.
+    new_bond
+        NAME=DURATION: a row to add as a bond class. Repeat for each.
+    ignore
+        A row to leave out. Repeat for each.
+    ignore_others
+        Leave out every row that is not known, mapped or new.
+    long_run
+        NAME=RETURN after the horizon. Left out, a class goes back to the economy's view.
+    grade
+        The years over which returns move to their long-run values.
+    return_column
+        Which column holds the returns, if several could.
+    report
+        The folder for the report. Left out, it goes beside the economy file.
+    """
+    from alm.report.economy.targeting import targeting_report
+    from esg.calibration.class_names import Naming
+    from esg.calibration.cma_file import read_assumptions
+    from esg.calibration.target import target as solve
+    from esg.cascade.economy_file import read_economy
+
+    _require_toml(out)
+    source, paths = read_economy(economy), _expanded(files)
+    durations, long_runs = (
+        _numbers(new_bond, "--new-bond", 1, 50),
+        _numbers(long_run, "--long-run", -0.1, 0.24),
+    )
+    naming = Naming(_pairs(map, "--map"), new, durations, ignore, ignore_others, long_runs)
+    assumptions = read_assumptions(paths, returns, horizon, return_column)
+    result = solve(source.economy, assumptions, naming, grade=grade, name=out.stem)
+    pages = targeting_report(result, source.economy)
+    _write_economy(result.economy, pages, out, report, [*paths, *source.paths], ["classes"], result.notes)
+
+
+@scenarios.command
+def validate(
+    source: str,
+    /,
+    *,
+    out: Path,
+    scenarios: int | None = None,
+    years: int | None = None,
+    seed: int | None = None,
+    map: Repeated = (),
+) -> int:
+    """Check an economy, or anyone's scenario file. The exit code is 1 if a check fails.
+
+    Parameters
+    ----------
+    source
+        us-2005, us-2026, an economy file, a scenario file or the Academy's folder.
+    out
+        The folder for the PDF, workbook and tables.
+    scenarios
+        For an economy. Left out, 10,000.
+    years
+        For an economy. Left out, 50.
+    seed
+        For an economy. Left out, 1.
+    map
+        COLUMN=SERIES, for a vendor's file, as in "CPI=inflation". Repeat for each.
+    """
+    from alm.report.economy.validation import validation_report
+    from esg.cascade.economy_file import PRESETS, read_economy
+    from esg.files import read_sample
+    from esg.validation.sample import Sample
+    from esg.validation.validate import validate as check
+
+    path, sizes = Path(source), {"scenarios": scenarios, "years": years, "seed": seed}
+    given = {name: value for name, value in sizes.items() if value is not None}
+    if source in PRESETS or path.suffix.lower() == ".toml" or not (path.suffix or path.is_dir()):
+        if map:
+            raise bad_input("--map is for a scenario file, not an economy", "leave it out")
+        loaded = read_economy(source)
+        sample, inputs = Sample.of(loaded.economy, **given), loaded.paths
+    elif given:
+        raise bad_input(f"--{next(iter(given))} is for an economy, not a scenario file", "leave it out")
+    else:
+        columns = _pairs(map, "--map")
+        if len(set(columns.values())) < len(columns):
+            raise bad_input("two columns are mapped to one series", "keep one", where="--map")
+        sample, inputs = read_sample(path, {series: column for column, series in columns.items()})
+    result = check(sample)
+    checks = result.checks["result"]
+    if not checks.isin(["pass", "fail"]).any():
+        raise bad_input(
+            "no check applies to the file's series", "map inflation, yield_10y or return_us_large", file=path
+        )
+    _write_report(validation_report(result), out, inputs, ["facts", "rare_years"])
+    for failure in result.failures:
+        say(f"FAILED: {failure}")
+    passed, failed = (checks == "pass").sum(), len(result.failures)
+    say(f"Checks: {passed} passed, {failed} failed, {len(checks) - passed - failed} could not be run.")
+    return CHECK_FAILED if failed else 0
+
+
+@scenarios.command
+def backtest(
+    *files: Files,
+    since: int,
+    out: Path,
+    first: int = 1990,
+    base: str = "us-2026",
+    health: Literal["prices", "spending"] | None = None,
+) -> None:
+    """Score the cascade's out-of-sample forecasts beside a random walk and independent normal years.
+
+    Parameters
+    ----------
+    files
+        The files of history that calibrate takes.
+    since
+        The first calendar year of every fit.
+    out
+        The folder for the PDF, workbook and tables.
+    first
+        The last year of the first fit.
+    base
+        The economy whose episodes are kept.
+    health
+        Medical CPI, or health spending per head. Left out, medical CPI if given.
+    """
+    from alm.report.economy.backtest import backtest_report
+    from esg.calibration.history import read_history
+    from esg.cascade.economy_file import read_economy
+    from esg.validation.backtest import backtest as run
+
+    source, paths = read_economy(base), _expanded(files)
+    history = read_history(paths, health)
+    with progress_bar() as report:
+        result = run(
+            history, source.economy, since=since, first=first, progress=lambda d: report("Fitting", d)
+        )
+    _write_report(backtest_report(result), out, [*paths, *source.paths], ["scores"])
+
+
+def _expanded(files: Sequence[Path]) -> list[Path]:
+    """Windows shells leave *.csv to the program."""
+    matches = ([] if path.exists() else sorted(glob.glob(str(path))) for path in files)  # noqa: PTH207
+    return [Path(name) for path, found in zip(files, matches, strict=True) for name in found or [str(path)]]
+
+
+def _pairs(given: Sequence[str], option: str) -> dict[str, str]:
+    problems, pairs = Problems(), dict[str, str]()
+    for text in given:
+        name, _, value = (part.strip() for part in text.rpartition("="))
+        if not name or not value:
+            problems.add(f"'{text}' is not a pair", f'write {option} "NAME=VALUE"', where=option)
+        elif pairs.setdefault(name, value) != value:
+            problems.add(f"'{name}' is given twice", "keep one", where=option)
+    problems.raise_any()
+    return pairs
+
+
+def _numbers(given: Sequence[str], option: str, low: float, high: float) -> dict[str, float]:
+    numbers = {}
+    for name, text in _pairs(given, option).items():
+        if (number := as_number(text)) is None or not low <= number <= high:
+            fix = "write a rate as 0.06 or 6%" if high < 1 else "give the duration in years"
+            raise bad_input(f"'{text}' is not a number from {low:g} to {high:g}", fix, where=option)
+        numbers[name] = number
+    return numbers
+
+
+def _require_toml(out: Path) -> None:
+    if out.suffix.lower() != ".toml":
+        raise bad_input("an economy is a TOML file", "end the name in .toml", file=out)
+
+
+def _write_report(report: "Report", folder: Path, inputs: Iterable[Path], shown: Sequence[str]) -> None:
+    from alm.report.writer import write_report
+
+    with output_folder(folder, [Path(str(path).partition("#")[0]) for path in inputs]) as staged:
+        write_report(report, staged)
+    for name in shown:
+        header, rows = report[name].formatted()
+        columns = _ON_SCREEN.get(name, range(len(header)))
+        show_table(
+            report[name].headline, [header[i] for i in columns], ([row[i] for i in columns] for row in rows)
+        )
+    say(f"\nWrote report.pdf, results.xlsx and tables in {folder}")
+
+
+def _write_economy(
+    economy: "Economy",
+    report: "Report",
+    out: Path,
+    folder: Path | None,
+    inputs: list[Path],
+    shown: Sequence[str],
+    notes: Sequence[str],
+) -> None:
+    from esg.cascade.economy_file import economy_toml
+
+    with output_file(out, inputs) as staged:
+        staged.write_text(economy_toml(economy), encoding="utf-8")
+        _write_report(report, folder or out.with_name(f"{out.stem}-report"), inputs, shown)
+    say(f"Wrote the economy to {out}")
+    for note in notes:
+        say(f"Note: {note}")
+
+
+# The columns of each table that fit a terminal.
+_ON_SCREEN: dict[str, Sequence[int]] = {
+    "stages": (0, 1, 2),
+    "comparison": (0, 3, 4, 5, 8),
+    "classes": (0, 1, 2, 3, 4, 5, 6),
+    "facts": (0, 1, 3, 4, 5),
+    "rare_years": (0, 3, 5),
+    "scores": (0, 1, 3, 4, 5, 6),
+}

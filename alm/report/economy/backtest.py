@@ -1,0 +1,86 @@
+"""The report of `alm scenarios backtest`."""
+
+from alm.report.charts.specs import Fan
+from alm.report.columns import Column
+from alm.report.economy.labels import PERCENTILES, label, method_page, named, percent
+from alm.report.exhibit import Exhibit
+from alm.report.pages import Report
+from esg.validation.backtest import MODELS, YIELD, Backtest
+
+_MODELS = dict(zip(MODELS, ("Cascade", "Random walk", "Independent"), strict=True))
+_CHARTED_HORIZON = 5
+_METHOD = (
+    (
+        "Forecasts",
+        "At each year's end the cascade is fitted again on the years so far, and run from that year's state "
+        "toward the window's own means. No view is used. Inflation and returns are scored on their mean log "
+        "rate over the horizon, and the yield on its level at the end.",
+    ),
+    (
+        "Rivals",
+        "In the random walk, the rate takes normal steps the size of its past yearly changes; for stocks the "
+        "log index walks, with no drift. In the independent model, every year is a fresh "
+        "normal draw with the "
+        "window's mean and volatility.",
+    ),
+    (
+        "Scores",
+        "CRPS is the mean absolute error of a whole distribution: lower is better. Coverage is the share of "
+        "outcomes inside the central 90% range, and should be near 90%.",
+    ),
+    (
+        "Limits",
+        "Forecasts of 5 and 10 years overlap, so they hold few independent outcomes, and small differences "
+        "mean little. The cascade's form, episodes and slow trends were chosen knowing all of this history.",
+    ),
+)
+
+
+def backtest_report(result: Backtest) -> Report:
+    scores, forecasts = result.scores, result.forecasts
+    crps = scores[[f"{model}_crps" for model in MODELS]]
+    best = (crps.idxmin(axis=1) == "cascade_crps").sum()
+    labels = {"series": named("Series", scores["series"]), "horizon": Column("Years ahead", "count")}
+    columns = labels | {"forecasts": Column("Forecasts", "count")}
+    for model, name in _MODELS.items():
+        columns[f"{model}_crps"] = percent(f"CRPS, {name.lower()}")
+        columns |= {
+            f"{model}_in_{band}": percent(f"In {band}% range, {name.lower()}", 0) for band in (90, 50)
+        }
+    origins = f"{forecasts['origin'].min()}-{forecasts['origin'].max()}"
+    table = Exhibit(
+        name="scores",
+        title="Scores",
+        section="Backtest",
+        headline=f"The cascade has the lowest CRPS in {best} of {len(scores)} comparisons",
+        table=scores,
+        columns=columns,
+        page_columns=[column for column in scores if not column.endswith("_50")],
+        caption=f"Forecasts made in {origins}, each fitted on the years since {result.since}.",
+    )
+    values = {"outcome": percent("Outcome", 1)} | {p: percent(text, 1) for p, text in PERCENTILES.items()}
+    values |= {"origin": Column("Year of the forecast", "year"), "crps": percent("CRPS")}
+    every = Exhibit(
+        name="forecasts", title="Every forecast", table=forecasts, columns=labels | values, layout="data"
+    )
+    charts = []
+    shown = forecasts[(forecasts["model"] == "cascade") & (forecasts["horizon"] == _CHARTED_HORIZON)]
+    for name, rows in shown.groupby("series", sort=False):
+        inside = rows["outcome"].between(rows["p5"], rows["p95"]).sum()
+        what = "five years later" if name == YIELD else "mean log rate over the next five years"
+        charts.append(
+            Exhibit(
+                name=f"forecasts_{name}",
+                title=f"{label(name)}: five-year forecasts",
+                section="Backtest",
+                headline=f"{label(name)}: {inside} of {len(rows)} five-year outcomes fell in the 90% range",
+                table=rows[list(values)],
+                columns=values,
+                chart=Fan("origin", list(PERCENTILES), ["outcome"], y_label=f"{label(name)}, {what}"),
+            )
+        )
+    return Report(
+        title="Backtest of the cascade",
+        subtitle=f"Forecasts made in {origins}",
+        pages=[table, *charts, every, method_page(_METHOD, ())],
+    )

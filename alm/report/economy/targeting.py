@@ -1,0 +1,165 @@
+"""The report of `alm scenarios target`."""
+
+import numpy as np
+import pandas as pd
+
+from alm.report import formats
+from alm.report.charts.specs import Bars, Panels
+from alm.report.columns import Column
+from alm.report.economy.labels import correlation_exhibit, label, method_page, named, number, percent
+from alm.report.exhibit import Exhibit
+from alm.report.pages import Report
+from esg.calibration.target import Targeting
+from esg.cascade.economy import Economy
+
+_MOST_BARS = 14
+_METHOD = (
+    (
+        "Risky classes",
+        "Means are met exactly. Each class keeps expected inflation and its share of surges and crashes. Its "
+        "betas on inflation, rate and credit shocks come as near as they can to its correlations with "
+        "inflation and bonds. Correlated residuals supply the rest of its risk.",
+    ),
+    (
+        "Cash and bonds",
+        "They stay priced on the simulated curves, so that they move with the liability. Their means are met "
+        "by moving the long-run real curve and then adding a stated spread. Their volatilities and "
+        "correlations follow from their durations, and are shown, not set. Cash's volatility is pooled over "
+        "years, so it exceeds the one-year figure that some firms publish.",
+    ),
+    (
+        "Definitions",
+        "A geometric mean is exp(mean log(1 + return)) - 1. Volatilities and correlations are of yearly "
+        "returns, pooled over the horizon. Beta is on US large stocks. Alpha is the arithmetic mean less "
+        "cash + beta x (US large stocks - cash): a large one draws an optimizer to the class.",
+    ),
+)
+
+
+def targeting_report(result: Targeting, base: Economy) -> Report:
+    asked = result.asked
+    basis = (
+        f"Years 1-{asked.horizon} of {result.scenarios:,} scenarios, on a seed that the solving did not use."
+    )
+    pages = [_classes(result, basis), _bars(result, basis), _curve(result.economy, base)]
+    if result.correlations["asked"].notna().any():
+        pages += _correlations(result, basis)
+    return Report(
+        title=f"Assumptions of {result.economy.name}",
+        subtitle=f"What was asked beside what results, over {formats.count(asked.horizon, 'year')}",
+        date=f"Curves of {formats.long_date(result.economy.date)}",
+        pages=[*pages, method_page(_METHOD, result.notes)],
+    )
+
+
+def _columns(table: pd.DataFrame) -> dict[str, Column]:
+    return {
+        "class": named("Class", table["class"]),
+        "name": Column("Name in the file", "text"),
+        "kind": Column("Kind", "text"),
+        "asked_return": percent("Return, asked"),
+        "simulated_return": percent("Return, simulated"),
+        "asked_volatility": percent("Volatility, asked", 1),
+        "simulated_volatility": percent("Volatility, simulated", 1),
+        "long_run_return": percent("Long-run return"),
+        "spread": percent("Bond spread", signed=True),
+        "beta": number("Beta"),
+        "alpha": percent("Alpha", 1, signed=True),
+    }
+
+
+def _classes(result: Targeting, basis: str) -> Exhibit:
+    table = result.classes
+    miss = (table["simulated_return"] - table["asked_return"]).abs().max()
+    return Exhibit(
+        name="classes",
+        title="Returns and volatilities",
+        section="Classes",
+        headline=f"The largest miss in a mean return is {miss * 100:.2f} points",
+        table=table,
+        columns=_columns(table),
+        page_columns=[column for column in table if column not in ("name", "kind")],
+        caption=f"{basis} Returns are {result.asked.average} means. Bonds' volatilities "
+        "follow from the curves.",
+    )
+
+
+def _bars(result: Targeting, basis: str) -> Exhibit:
+    table = result.classes.dropna(subset="asked_volatility").iloc[:_MOST_BARS]
+    table = table if len(table) else result.classes
+    pairs = {kind: [f"asked_{kind}", f"simulated_{kind}"] for kind in ("return", "volatility")}
+    columns = {name: percent(name.split("_")[0].capitalize(), 1) for pair in pairs.values() for name in pair}
+    left, right = (
+        Bars("class", pair, horizontal=True, title=kind.capitalize(), y_label="")
+        for kind, pair in pairs.items()
+    )
+    return Exhibit(
+        name="asked_and_simulated",
+        title="Asked and simulated",
+        section="Classes",
+        headline="Returns are set for every class; bonds' volatilities come from the curves",
+        table=table[["class", *columns]],
+        columns={"class": named("Class", table["class"]), **columns},
+        chart=Panels(left, right),
+        caption=basis + f" The first {_MOST_BARS} classes are shown." * (len(result.classes) > _MOST_BARS),
+    )
+
+
+def _curve(economy: Economy, base: Economy) -> Exhibit:
+    before, after = base.yields.long_run_real, economy.yields.long_run_real
+    table = pd.DataFrame(
+        {"tenor": list(before), "base": list(before.values()), "targeted": list(after.values())}
+    )
+    table["change"] = table["targeted"] - table["base"]
+    mean = table["change"].mean()
+    moves = f"{'rises' if mean > 0 else 'falls'} by {abs(mean) * 100:.2f} points on average"
+    return Exhibit(
+        name="long_run_yields",
+        title="Long-run real yields",
+        section="Classes",
+        headline=f"The long-run real curve {moves if table['change'].any() else 'is unchanged'}",
+        table=table,
+        columns={
+            "tenor": Column("Tenor", "text"),
+            "base": percent(base.name),
+            "targeted": percent(economy.name),
+            "change": percent("Change", signed=True),
+        },
+        caption=f"Par yields, reached in {economy.yields.grading_years} years. Today's curves do not move. "
+        "These yields also value the liability in later years.",
+    )
+
+
+def _correlations(result: Targeting, basis: str) -> list[Exhibit]:
+    pairs, names = result.correlations, list(result.asked.table.index)
+    misses = pairs["simulated"] - pairs["asked"]
+    matrix = np.zeros((len(names), len(names)))
+    matrix[np.triu_indices(len(names), 1)] = misses
+    risky = misses[pairs["both_risky"]].abs()
+    headline = (
+        f"Between risky classes, the largest miss in a correlation is {risky.max():.2f}"
+        if len(risky)
+        else "Correlations with bonds follow from the curves"
+    )
+    caption = f"{basis} Correlations with bonds and inflation are approached, not set."
+    table = Exhibit(
+        name="correlations",
+        title="Correlations, asked and simulated",
+        table=pairs,
+        columns={
+            "asked": number("Asked"),
+            "simulated": number("Simulated"),
+            "both_risky": Column("Both risky"),
+        }
+        | {
+            side: Column("Class" if side == "first" else "With", "text", names={n: label(n) for n in names})
+            for side in ("first", "second")
+        },
+        layout="data",
+    )
+    frame = pd.DataFrame(matrix + matrix.T, names, names)
+    title = "Correlations: simulated less asked"
+    return [
+        correlation_exhibit("correlation_misses", title, frame, headline, caption, "Correlations", 0.5),
+        table,
+    ]

@@ -1,0 +1,1 @@
+"""History, or capital market assumptions, turned into an economy."""

@@ -1,0 +1,117 @@
+"""Bond classes reach a firm's returns through the long-run curve, and then a stated spread.
+
+Over a horizon near its duration a bond earns today's yield wherever yields go, so the curve alone cannot do
+it. Aiming at the horizon alone would be perverse: low returns would call for yields that rise for good. So
+the curve aims, within limits, at the firm's returns both over the horizon and in the long run.
+"""
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import lsq_linear
+
+from esg.calibration.cma_file import Assumptions
+from esg.calibration.pilot import run_pilot
+from esg.cascade.economy import Economy
+from esg.cascade.equities import MARKET
+from esg.cascade.generator import generate_block
+from esg.cascade.views import TENOR_YEARS, Glide, by_year
+from esg.common.blocks import MOST_YEARS
+
+# For a parallel shift and a steepening of the long-run real curve: the most allowed, and the cost of a point
+# of each beside that of a point of one class's spread.
+_LIMITS, _COSTS = np.array([0.02, 0.0075]), np.array([0.3, 0.7])
+_CREDITS = (0.0, 0.5, 1.0, 1.5, 2.0, 3.0, 4.0, 6.0, 8.0, 10.0)
+
+
+def add_bonds(economy: Economy, asked: Assumptions) -> Economy:
+    """Set durations. A new class takes the credit exposure that best fits its risk and link to stocks."""
+    for name, row in asked.table[asked.table["duration"] > 0].iterrows():
+        new = name not in economy.bonds
+        economy = economy.changed({f"bonds.{name}.duration": float(row["duration"])})
+        if not new:
+            continue
+        trials = {
+            f"trial_{i}": {"duration": float(row["duration"]), "credit": c} for i, c in enumerate(_CREDITS)
+        }
+        pilot = run_pilot(economy.changed({"bonds": trials}), asked.horizon, 20_000)
+        misses = pd.DataFrame(
+            {
+                "volatility": (pilot.volatility - row["volatility"]) / 0.01,
+                "correlation": (pilot.correlation[MARKET] - asked.correlations[name].get(MARKET, np.nan))
+                / 0.1,
+            }
+        ).loc[list(trials)]
+        economy = economy.changed({f"bonds.{name}.credit": _CREDITS[(misses**2).sum(axis=1).argmin()]})
+    return economy
+
+
+def _section(name: str) -> str:
+    return name if name == "cash" else f"bonds.{name}"
+
+
+def _shifted(economy: Economy, shifts: np.ndarray) -> Economy:
+    view = economy.yields.long_run_real
+    tilt = {tenor: min(TENOR_YEARS[tenor] / 10, 1) - 0.5 for tenor in view}
+    moved = {tenor: round(float(rate + shifts @ (1, tilt[tenor])), 4) for tenor, rate in view.items()}
+    return economy.changed({"yields.long_run_real": moved})
+
+
+def solve_yields(economy: Economy, asked: Assumptions) -> Economy:
+    """Move the long-run real curve to leave the least, in squares, for spreads to make up."""
+    names = [name for name in asked.table.index if name in economy.bond_classes]
+    if not names:
+        return economy
+    economy = economy.changed({f"{_section(name)}.spread": 0.0 for name in names})
+
+    def means(shifts: np.ndarray) -> np.ndarray:
+        trial = _shifted(economy, shifts)
+        early = run_pilot(trial, asked.horizon, 30_000).mean(asked.average)
+        return np.concatenate([early[names], long_run_bond_returns(trial, asked)[names]])
+
+    start, probe = means(np.zeros(2)), 0.005
+    effects = np.column_stack([(means(shifts) - start) / probe for shifts in probe * np.eye(2)])
+    rows = asked.table.loc[names]
+    wanted = np.concatenate([rows["return"], rows["long_run_return"].fillna(rows["return"])])
+    gaps = np.append(wanted - start, np.zeros(2))
+    # Keep the long-run bill rate clear of the floor.
+    room = (
+        min(economy.yields.long_run_real.values())
+        + by_year(economy.inflation.mean).min()
+        - economy.yields.floor
+    )
+    lowest = np.array([-np.clip(room - 0.01, 1e-6, _LIMITS[0]), -_LIMITS[1]])
+    return _shifted(economy, lsq_linear(np.vstack([effects, np.diag(_COSTS)]), gaps, (lowest, _LIMITS)).x)
+
+
+def solve_spreads(economy: Economy, base: Economy, asked: Assumptions, grade: int) -> Economy:
+    """Each class's spread over the horizon, and after it the base's, or what a long-run return needs."""
+    rows = asked.table[asked.table.index.isin(economy.bond_classes)]
+    means = run_pilot(economy, asked.horizon, 400_000).mean(asked.average)
+    long_run = long_run_bond_returns(economy, asked) if rows["long_run_return"].notna().any() else means
+    changes = {}
+    for name, row in rows.iterrows():
+        after = by_year(base.setting(f"{_section(name)}.spread"))[-1] if name in base.bond_classes else 0.0
+        if not np.isnan(row["long_run_return"]):
+            after = (1 + row["long_run_return"]) / (1 + long_run[name]) - 1
+        start = (1 + row["return"]) / (1 + means[name]) - 1
+        glide = {"start": round(start, 5), "long_run": round(after, 5), "hold": asked.horizon, "grade": grade}
+        changes[f"{_section(name)}.spread"] = glide
+    return economy.changed(changes)
+
+
+def long_run_bond_returns(economy: Economy, asked: Assumptions) -> pd.Series:
+    """Each class's mean in the last 40 years that can be simulated."""
+    late = np.concatenate(
+        [generate_block(economy, b, years=MOST_YEARS, seed=0).returns[-40:] for b in range(2)]
+    )
+    means = (
+        late.mean(axis=(0, 2))
+        if asked.average == "arithmetic"
+        else np.expm1(np.log1p(late).mean(axis=(0, 2)))
+    )
+    return pd.Series(means, economy.classes)
+
+
+def horizon_spread(economy: Economy, name: str) -> float:
+    spread = economy.setting(f"{_section(name)}.spread")
+    return spread.start if isinstance(spread, Glide) else float(by_year(spread)[0])

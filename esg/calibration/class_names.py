@@ -1,0 +1,138 @@
+"""Which row of a firm's assumptions is which class of the economy."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from esg.calibration.cma_file import Assumptions
+from esg.calibration.correlations import repaired
+from esg.cascade.economy import Economy
+from esg.common.cells import name_key
+from esg.common.errors import Problems, suggest
+
+INFLATION = "inflation"
+_INFLATION = re.compile(r"(us)?(price|cpi)?inflation(rate|cpi)?|(us)?cpiu?")
+_BOND_WORDS = re.compile(r"bond|treasur|debt|fixed.income|high.yield|muni|\btips\b|\bcash\b", re.IGNORECASE)
+_LEAST_VOLATILITY = 0.03
+
+
+@dataclass(frozen=True)
+class Naming:
+    """Names are matched without regard to case, spaces or punctuation."""
+
+    mapped: Mapping[str, str] = field(default_factory=dict)  # the file's name -> a class
+    new: Sequence[str] = ()
+    durations: Mapping[str, float] = field(default_factory=dict)  # these are bond classes, new or not
+    ignored: Sequence[str] = ()
+    ignore_others: bool = False
+    long_run: Mapping[str, float] = field(default_factory=dict)  # returns after the horizon
+
+
+def class_name(text: str) -> str:
+    return re.sub(r"[\W_]+", "_", re.sub(r"[.']", "", text).lower()).strip("_")[:60]
+
+
+def by_class(assumptions: Assumptions, base: Economy, naming: Naming) -> Assumptions:
+    """The rows that are used, indexed by class, with the correlations among them made possible."""
+    problems, notes = Problems(), list(assumptions.notes)
+    classes = _assign(list(assumptions.table.index), base, naming, problems)
+    problems.raise_any()
+    table = assumptions.table.loc[list(classes)].assign(name=list(classes)).set_axis(list(classes.values()))
+    lookup = {name_key(text): name for row, name in classes.items() for text in (row, name)}
+    for column, option, given in (
+        ("duration", "--new-bond", naming.durations),
+        ("long_run_return", "--long-run", naming.long_run),
+    ):
+        for text, value in given.items():
+            if name_key(text) in lookup:
+                table.loc[lookup[name_key(text)], column] = value
+            else:
+                problems.add(f"'{text}' is not a row that is used", suggest(text, table.index), where=option)
+    for name, row in table.iterrows():
+        new = name not in (*base.classes, INFLATION)
+        bond = name in base.bond_classes or (new and row["duration"] > 0)
+        for column in ("return",) if bond or name == INFLATION else ("return", "volatility"):
+            if np.isnan(row[column]):
+                problems.add(
+                    f"'{row['name']}' has no {column}", "add it, or match the name's spelling in every file"
+                )
+        if row["duration"] > 0 and not (new or name in base.bonds):
+            problems.add(
+                f"'{row['name']}' has a duration, but {name} is not a bond class", "remove the duration"
+            )
+        if not bond and name != INFLATION and row["volatility"] < _LEAST_VOLATILITY:
+            message = (
+                f"'{row['name']}' has a volatility under {_LEAST_VOLATILITY:.0%}, too low for a risky class"
+            )
+            problems.add(message, "check the units, or add it as a bond class with --new-bond NAME=DURATION")
+        if new and not bond and _BOND_WORDS.search(row["name"]):
+            notes.append(
+                f"'{row['name']}' has no duration, so it counts as a risky class and is "
+                "not priced on the curves. "
+                "If it is a bond class, use --new-bond NAME=DURATION."
+            )
+    matrix = assumptions.correlations.loc[list(classes), list(classes)]
+    gaps = np.argwhere(np.triu(matrix.isna()))
+    if len(gaps) == len(matrix) * (len(matrix) - 1) // 2 and set(table.index) <= {*base.classes, INFLATION}:
+        notes += [f"The files give no correlations, so those of {base.name} are kept."] * (len(gaps) > 0)
+    else:
+        for i, j in gaps[:5]:
+            fix = "give each class a column, headed by its name as its row spells it"
+            problems.add(f"no correlation of '{matrix.index[i]}' with '{matrix.index[j]}'", fix)
+        problems.raise_any()
+        matrix, note = repaired(matrix)
+        notes += [note] * bool(note)
+    problems.raise_any()
+    if kept := [name for name in base.classes if name not in table.index]:
+        notes.append(f"Not in the assumptions, and still set as in {base.name}: {', '.join(kept)}.")
+    matrix = matrix.set_axis(table.index).set_axis(table.index, axis=1)
+    return Assumptions(table, matrix, assumptions.average, assumptions.horizon, tuple(notes))
+
+
+def _assign(rows: list[str], base: Economy, naming: Naming, problems: Problems) -> dict[str, str]:
+    known = {name_key(name): name for name in (*base.classes, INFLATION)}
+    mapped = {name_key(row): name for row, name in naming.mapped.items()}
+    new = {name_key(name) for name in (*naming.new, *naming.durations)}
+    ignored = set(map(name_key, naming.ignored))
+    keys = set(map(name_key, rows))
+    for option, texts in (("--map", naming.mapped), ("--ignore", naming.ignored), ("--new", naming.new)):
+        for text in texts:
+            renamed = option == "--new" and name_key(text) in map(name_key, mapped.values())
+            if name_key(text) not in keys and not renamed:
+                problems.add(f"no row is named '{text}'", suggest(text, rows), where=option)
+            elif option != "--ignore" and name_key(text) in ignored:
+                problems.add(f"'{text}' is also ignored", "choose one", where=option)
+    classes, unknown = {}, []
+    for row, key in ((row, name_key(row)) for row in rows if name_key(row) not in ignored):
+        text = mapped.get(key, INFLATION if _INFLATION.fullmatch(key) else row)
+        if _INFLATION.fullmatch(key) and (text != INFLATION or key in new):
+            problems.add(f"'{row}' sets inflation and cannot be invested in", "drop its --new or --map")
+        elif name_key(text) in known:
+            classes[row] = known[name_key(text)]
+        elif new & {key, name_key(text)}:
+            classes[row] = class_name(text)
+        elif key in mapped:
+            problems.add(
+                f"'{text}' is not a class",
+                f"add it with --new, or {suggest(text, known.values())}",
+                where="--map",
+            )
+        elif not naming.ignore_others:
+            unknown.append(row)
+    if unknown:
+        problems.add(
+            f"not classes of {base.name}: {', '.join(map(repr, unknown))}",
+            f'map each with --map "NAME=CLASS" (to {", ".join(base.classes)}), add it with --new "NAME" or '
+            '--new-bond "NAME=DURATION", or ignore it with --ignore "NAME" or --ignore-others',
+        )
+    for name, same in pd.Series(list(classes), list(classes.values())).groupby(level=0):
+        if len(same) > 1:
+            problems.add(
+                f"{' and '.join(map(repr, same))} both set {name}", "ignore one, or map it to a new name"
+            )
+    if not classes and not problems.found:
+        problems.add("no row of the assumptions is used", "map at least one to a class")
+    return classes

@@ -1,0 +1,177 @@
+"""Capital market assumptions as firms publish them: one or more tables with a row for each class."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from esg.cascade.equities import Average
+from esg.common.arrays import Floats
+from esg.common.cells import name_key
+from esg.common.errors import Problems, bad_input
+from esg.common.tables import Table, read_table
+
+_COLUMNS = {
+    "asset_class": ("asset", "class", "name", "asset classes"),
+    "volatility": ("vol", "stdev", "std dev", "sd", "standard deviation", "risk", "annualized volatility"),
+    "duration": (),
+    "long_run_return": ("long run",),
+}
+_KINDS = {"arithmetic": "arith", "geometric": "geo|comp[ou]+nd|cagr"}
+_MOST_ROWS = 300
+
+
+@dataclass(frozen=True)
+class Assumptions:
+    """Indexed by the file's own names."""
+
+    table: pd.DataFrame  # return, volatility, duration, long_run_return; NaN where not given
+    correlations: pd.DataFrame  # NaN where not given
+    average: Average
+    horizon: int
+    notes: tuple[str, ...] = ()
+
+
+def read_assumptions(
+    paths: Iterable[Path | str], average: Average, horizon: int, return_column: str | None = None
+) -> Assumptions:
+    """Files join on class names, so the order of rows and columns never matters."""
+    problems, tables = Problems(), []
+    for path in dict.fromkeys(paths):
+        with problems.gather():
+            tables.append(_read(path))
+    problems.raise_any()
+    names = {name_key(name): name for table in reversed(tables) for name in table.text("asset_class")}
+    order = list(dict.fromkeys(name_key(name) for table in tables for name in table.text("asset_class")))
+    values = pd.DataFrame(np.nan, order, ["return", "volatility", "duration", "long_run_return"])
+    matrix, notes = pd.DataFrame(np.nan, order, order), list[str]()
+    for table in tables:
+        with problems.gather():
+            rows = [name_key(name) for name in table.text("asset_class")]
+            paired = _correlation_columns(table, rows, names)
+            for column, key in paired.items():
+                _fill(matrix, rows, key, table.numbers(column, low=-1, high=1, optional=True), table, column)
+            others = [column for column in table.columns if column not in paired and column not in _COLUMNS]
+            found = {name: name for name in values if name in table}
+            if heading := _return_column(table, others, average, horizon, return_column):
+                found["return"] = heading
+                if heading != "return":
+                    notes.append(f"Returns are from the column '{heading}' of {table.path.name}.")
+            for name, column in found.items():
+                numbers = (
+                    table.numbers(column, low=1, high=50, optional=True)
+                    if name == "duration"
+                    else _rates(table, column, name)
+                )
+                _fill(values, rows, name, numbers, table, column)
+            if not found and not paired:
+                table.problems.add("no returns, volatilities or correlations", "head a column return")
+            table.problems.raise_any()
+    problems.raise_any()
+    if values["return"].isna().all():
+        wanted = f"'{return_column}'" if return_column else "return"
+        raise bad_input(f"no file has a column named {wanted}", "head a column so, or use --return-column")
+    labels = [names[key] for key in order]
+    matrix = _symmetric(matrix.set_axis(labels).set_axis(labels, axis=1))
+    return Assumptions(values.set_axis(labels), matrix, average, horizon, tuple(notes))
+
+
+def _read(path: Path | str) -> Table:
+    table = read_table(path, _COLUMNS)
+    if "asset_class" not in table and table.columns:  # a matrix often has no heading over its names
+        first = next(iter(table.columns))
+        table.columns = {
+            ("asset_class" if name == first else name): cells for name, cells in table.columns.items()
+        }
+    others = [table.blank(column) for column in table.columns if column != "asset_class"]
+    table.keep(~np.all(others, axis=0) if others else np.zeros(len(table), bool))  # drops group headings
+    if not 0 < len(table) <= _MOST_ROWS:
+        raise bad_input(f"the table has {len(table)} classes", f"give 1 to {_MOST_ROWS}", file=path)
+    keys = pd.Series(map(name_key, table.text("asset_class")))
+    table.flag((keys == "").to_numpy(), "asset_class", "the class has no name", "name it")
+    table.flag(keys.duplicated().to_numpy(), "asset_class", "{} appears twice", "keep one row")
+    table.problems.raise_any()
+    return table
+
+
+def _correlation_columns(table: Table, rows: list[str], names: dict[str, str]) -> dict[str, str]:
+    """Heading -> class. Columns are headed by a class's name, or by its row's number."""
+    paired = {column: name_key(column) for column in table.columns if name_key(column) in names}
+    numbered = {c: int(match[1]) for c in table.columns if (match := re.fullmatch(r"\(?(\d{1,3})\)?", c))}
+    if numbered and not paired:
+        if sorted(numbered.values()) != list(range(1, len(rows) + 1)):
+            message = f"the numbered columns do not run from 1 to {len(rows)}, the number of classes"
+            raise bad_input(message, "head each with its class's name", file=table.path)
+        paired = {column: rows[number - 1] for column, number in numbered.items()}
+    return paired
+
+
+def _return_column(
+    table: Table, columns: list[str], average: Average, horizon: int, chosen: str | None
+) -> str | None:
+    """The column of the right kind and horizon; of several years' editions, the latest."""
+    if chosen:
+        return next((column for column in columns if name_key(column) == name_key(chosen)), None)
+
+    def matching(pattern: str, among: list[str]) -> list[str]:
+        return [column for column in among if re.search(pattern, column, re.IGNORECASE)]
+
+    def number(pattern: str, column: str) -> int:
+        return int(match[1]) if (match := re.search(pattern, column, re.IGNORECASE)) else 0
+
+    labeled = matching("|".join(_KINDS.values()), columns)
+    plain = [column for column in matching("return|mean", columns) if column not in labeled]
+    if not labeled and not plain:
+        return None
+    fitting = matching(_KINDS[average], labeled) or plain
+    fitting = [c for c in fitting if number(r"(?<!\d)(\d{1,2})[ _-]*y", c) in (0, horizon)]
+    latest = max((number(r"((?:19|20)\d\d)", column) for column in fitting), default=0)
+    fitting = [column for column in fitting if number(r"((?:19|20)\d\d)", column) == latest]
+    if len(fitting) != 1:
+        message = f"cannot tell which of {', '.join(labeled + plain)} holds {horizon}-year {average} returns"
+        raise bad_input(
+            message, "check --returns and --horizon, or name it with --return-column", file=table.path
+        )
+    return fitting[0]
+
+
+def _rates(table: Table, column: str, name: str) -> Floats:
+    """Decimals, or percent without signs when most of the column's numbers are too large for decimals."""
+    values = table.numbers(column, optional=True)
+    low, high = (0.0, 0.8) if name == "volatility" else (-0.1, 0.24)
+    bare = np.array(["%" not in text + table.headings[column] for text in table.text(column)]) & ~np.isnan(
+        values
+    )
+    if bare.any() and np.median(np.abs(values[bare])) > high:
+        doubtful = bare & (values != 0) & (np.abs(values) < 0.2)
+        table.flag(
+            doubtful, column, "{} looks like a decimal in a column of percent", "add a % sign to the percent"
+        )
+        values = np.where(bare, np.round(values / 100, 12), values)
+    fix = "write every rate as a decimal, or every one in percent"
+    table.flag((values < low) | (values > high), column, f"{{}} is outside {low:.0%} to {high:.0%}", fix)
+    return values
+
+
+def _fill(frame: pd.DataFrame, rows: list[str], key: str, numbers: Floats, table: Table, column: str) -> None:
+    before = frame.loc[rows, key].to_numpy()
+    table.flag(np.abs(before - numbers) > 1e-9, column, "{} differs from another file's value", "keep one")
+    frame.loc[rows, key] = np.where(np.isnan(numbers), before, numbers)
+
+
+def _symmetric(matrix: pd.DataFrame) -> pd.DataFrame:
+    values, names, problems = matrix.to_numpy(copy=True), matrix.index, Problems()
+    for i in np.flatnonzero(np.abs(np.diag(values) - 1) > 1e-9):
+        problems.add(
+            f"the correlation of '{names[i]}' with itself is {values[i, i]:g}", "check the columns' order"
+        )
+    for i, j in np.argwhere(np.triu(np.abs(values - values.T) > 0.0101)):
+        message = f"'{names[i]}' with '{names[j]}' is {values[i, j]:g} one way and {values[j, i]:g} the other"
+        problems.add(message, "correct one of the two correlations")
+    problems.raise_any()
+    values = np.where(np.isnan(values), values.T, values)
+    np.fill_diagonal(values, 1)
+    return pd.DataFrame((values + values.T) / 2, names, names)

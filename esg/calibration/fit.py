@@ -1,0 +1,184 @@
+"""Fit the cascade to a window of history, a stage at a time. Stages with no data keep the base's values."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from statsmodels.regression.linear_model import OLS
+
+from esg.calibration import matching
+from esg.calibration.inflation_fit import fit_inflation
+from esg.calibration.matching import BETAS, SECTIONS, Variance
+from esg.cascade.drivers import STATES
+from esg.cascade.economy import STOCK_MEAN, Economy
+from esg.cascade.yields import breakeven_loadings, real_loadings
+from esg.common.errors import InputError, bad_input
+
+FEWEST_YEARS = 12
+MOST_PERSISTENCE = 0.95  # a half-life of 14 years; a trending window can give 1 or more, which never reverts
+LEAST_OWN_SHARE = 0.1  # of a stage's variance; below it the episodes' jumps are cut
+
+
+@dataclass
+class Fit:
+    """Grows as each stage is fitted."""
+
+    economy: Economy
+    errors: dict[str, float] = field(default_factory=dict)  # setting -> standard error
+    residuals: dict[str, pd.Series] = field(default_factory=dict)  # stage -> its regression's, by year
+    surprises: dict[str, pd.Series] = field(default_factory=dict)
+    states: dict[str, pd.Series] = field(default_factory=dict)  # deviations from the window's means
+    notes: list[str] = field(default_factory=list)
+
+    def record(self, estimates: dict[str, tuple[float, float]]) -> None:
+        self.economy = self.economy.changed({key: rounded(value) for key, (value, _) in estimates.items()})
+        self.errors |= {key: rounded(error, 2) for key, (_, error) in estimates.items()}
+
+
+def rounded(value: float, digits: int = 3) -> float:
+    return float(f"{round(value, 7):.{digits}g}") + 0.0
+
+
+def fit_cascade(window: pd.DataFrame, base: Economy) -> Fit:
+    """`window` is History.table for consecutive years."""
+    usable = [c for c in window if window[c].diff().count() >= FEWEST_YEARS - 1 and window[c].std() > 1e-9]
+    fit, logs = Fit(base), np.log1p(window[usable])
+    try:
+        if "inflation" in logs:
+            _inflation(fit, logs["inflation"])
+        if "health_inflation" in logs:
+            _health(fit, logs)
+        if "yield_10y" in logs:
+            _yields(fit, 2 * np.log1p(window[[c for c in ("yield_10y", "yield_1y") if c in logs]] / 2))
+        if "credit_spread" in logs:
+            spreads = np.log(window["credit_spread"].where(window["credit_spread"] > 0))
+            _stage(fit, "credit", spreads, matching.credit_variance, spreads.var())
+        if "return_us_large" in logs:
+            _equities(fit, logs)
+    except InputError as error:
+        fix = "check the files' units, or choose a longer or calmer window"
+        reason = f"{error.problems[0].where}: {error.problems[0].message}"
+        raise bad_input(f"the fit gives values outside the model's range ({reason})", fix) from None
+    if not fit.residuals:
+        message = f"no stage has {FEWEST_YEARS} years of data in the window"
+        raise bad_input(message, "start earlier, or add CPI, 10-year yields or US stock returns")
+    return fit
+
+
+def _regress(y: pd.Series, regressors: dict[str, pd.Series]) -> Any:
+    """Least squares. Regressors that would leave too few years are dropped, the last first."""
+    x = pd.DataFrame({"constant": 1.0, **regressors}, index=y.index)
+    while x.shape[1] > 1 and len(x[y.notna()].dropna()) < FEWEST_YEARS - 2:
+        x = x.iloc[:, :-1]
+    return OLS(y, x, missing="drop").fit()
+
+
+def _persistence(fit: Fit, section: str, result: Any) -> float:
+    estimate = result.params.get("lag", 0.0)
+    value = float(np.clip(estimate, -0.5, MOST_PERSISTENCE))
+    if value != estimate:
+        fit.notes.append(f"{section}.persistence came out at {estimate:.2f} and is held to {value}.")
+    fit.record({f"{section}.persistence": (value, result.bse.get("lag", 0.0))})
+    return value
+
+
+def _match(fit: Fit, stage: str, variance: Variance, wanted: float, years: int, result: Any = None) -> None:
+    """Set the stage's betas and volatility, cutting its jumps if the window is too calm for them."""
+    section = SECTIONS.get(stage, f"risky.{stage}")
+    jumps = {f"{section}.{k}": v for k, v in fit.economy.setting(section) if k.endswith("_jump") and v}
+    upstream = [name for name in BETAS.get(stage, ()) if name in result.params]
+    for scale in (1.0, 0.75, 0.5, 0.25, 0.0) if jumps else (1.0,):
+        fit.economy = fit.economy.changed({key: round(scale * jump, 8) + 0.0 for key, jump in jumps.items()})
+        if upstream:
+            covariance = result.cov_params().loc[upstream, upstream].to_numpy()
+            slopes = result.params[upstream].to_numpy()
+            betas = matching.ordinary_betas(fit.economy, stage, upstream, slopes, covariance)
+            keys = [f"{section}.{BETAS[stage][name]}" for name in upstream]
+            fit.record({key: (np.clip(b, -50, 50), se) for key, b, se in zip(keys, *betas, strict=True)})
+        volatility, share = matching.own_volatility(fit.economy, f"{section}.volatility", variance, wanted)
+        if share >= LEAST_OWN_SHARE:
+            break
+    else:
+        # Earlier stages alone supply the window's variance. A stage still needs some risk of its own.
+        volatility = float(fit.residuals[stage].std()) / 2
+        fit.notes.append(f"Earlier stages already explain all the variance of {section} in this window.")
+    if scale < 1:
+        fit.notes.append(f"The window is too calm for the jumps in {section}: they are cut to {scale:.0%}.")
+    fit.record({f"{section}.volatility": (volatility, volatility / np.sqrt(2 * years))})
+
+
+def _inflation(fit: Fit, rates: pd.Series) -> None:
+    result = fit_inflation(rates - rates.mean(), fit.economy.inflation)
+    fit.record({"inflation.persistence": (result.persistence, result.standard_error)})
+    fit.states |= dict(result.states.items())
+    fit.surprises["inflation"] = fit.residuals["inflation"] = result.surprises
+    _match(fit, "inflation", matching.flow_variance("inflation"), rates.var(), rates.count())
+
+
+def _health(fit: Fit, logs: pd.DataFrame) -> None:
+    rates = logs["health_inflation"]
+    regressors = {"lag": rates.shift()}
+    if "inflation" in logs:
+        regressors |= {"pass_through": logs["inflation"], "lagged_pass_through": logs["inflation"].shift()}
+    result = _regress(rates, regressors)
+    _persistence(fit, "health", result)
+    passed = [name for name in result.params.index if name.endswith("pass_through")]
+    fit.record({f"health.{name}": (result.params[name], result.bse[name]) for name in passed})
+    fit.residuals["health"], fit.states["health_gap"] = result.resid, rates - rates.mean()
+    _match(fit, "health", matching.flow_variance("health_inflation"), rates.var(), rates.count())
+
+
+def _stage(fit: Fit, stage: str, values: pd.Series, variance: Variance, wanted: float) -> None:
+    """An autoregression whose surprise answers those of the stages before it."""
+    upstream = {name: fit.surprises[name] for name in BETAS[stage] if name in fit.surprises}
+    result = _regress(values, {"lag": values.shift(), **upstream})
+    surprises = values - _persistence(fit, SECTIONS[stage], result) * values.shift()
+    fit.surprises[stage], fit.residuals[stage] = surprises - surprises.mean(), result.resid
+    fit.states[stage] = values - values.mean()
+    _match(fit, stage, variance, wanted, int(result.nobs), result)
+
+
+def _yields(fit: Fit, rates: pd.DataFrame) -> None:
+    """Level and slope are read off the 10-year and 1-year yields, less expected inflation."""
+    stages = ["level", "slope"][: rates.shape[1]]
+    tenors = np.array([10.0, 1.0])[: len(stages)]
+    states = pd.DataFrame(fit.states, index=rates.index).reindex(columns=list(STATES)).fillna(0)
+    real = rates - states.to_numpy() @ breakeven_loadings(fit.economy.inflation, tenors).T
+    loadings = real_loadings(tenors)[:, [STATES.index(stage) for stage in stages]]
+    factors = real.to_numpy() @ np.linalg.inv(loadings).T
+    # Each factor moves both yields, so the two volatilities settle together.
+    start = fit.economy
+    jumps = {
+        f"yields.{s}.{j}": start.setting(f"yields.{s}.{j}")
+        for s in stages
+        for j in ("surge_jump", "crash_jump")
+    }
+    notes = list(fit.notes)
+    for _ in range(3):
+        fit.economy, fit.notes = fit.economy.changed(jumps), list(notes)
+        for stage, tenor, values, column in zip(stages, tenors, factors.T, rates, strict=True):
+            variance = matching.yield_change_variance(tenor)
+            _stage(fit, stage, pd.Series(values, rates.index), variance, rates[column].diff().var())
+
+
+def _equities(fit: Fit, logs: pd.DataFrame) -> None:
+    market = logs["return_us_large"]
+    result = _regress(
+        market, {name: fit.surprises[name] for name in BETAS["stocks"] if name in fit.surprises}
+    )
+    fit.residuals["stocks"] = result.resid
+    _match(fit, "stocks", matching.flow_variance("stocks"), market.var(), market.count(), result)
+    fit.errors[STOCK_MEAN] = rounded(market.sem(), 2)
+    fitted: list[str] = []
+    for name in fit.economy.risky:
+        returns = logs.get(f"return_{name}")
+        if returns is None or "beta" not in (result := _regress(returns, {"beta": market})).params:
+            continue
+        fit.residuals[name] = result.resid
+        fit.record({f"risky.{name}.beta": (result.params["beta"], result.bse["beta"])})
+        _match(fit, name, matching.flow_variance(name), returns.var(), returns.count())
+        pairs = {other: result.resid.corr(fit.residuals[other], min_periods=FEWEST_YEARS) for other in fitted}
+        known = {f"risky.{name}.correlations.{o}": rounded(c, 2) for o, c in pairs.items() if np.isfinite(c)}
+        fit.economy = fit.economy.changed(known)
+        fitted.append(name)

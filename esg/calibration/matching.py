@@ -1,0 +1,84 @@
+"""Split what history shows between the episodes, which are judgment, and the ordinary shocks.
+
+History's variances and covariances already include its surges and crashes. So each stage's betas and
+volatility are set such that the whole model, episodes included, has the window's own.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from esg.cascade.drivers import EPISODES, SHOCKS
+from esg.cascade.dynamics import Dynamics, N
+from esg.cascade.economy import Economy
+from esg.cascade.equities import MARKET
+from esg.cascade.model import flow_rows
+from esg.cascade.yields import breakeven_loadings, real_loadings
+from esg.common.arrays import Floats
+
+SECTIONS = {"level": "yields.level", "slope": "yields.slope", "health": "health"}
+SECTIONS |= {name: name for name in ("inflation", "credit", "stocks")}
+BETAS = {
+    "level": {"inflation": "inflation_beta"},
+    "slope": {"inflation": "inflation_beta", "level": "level_beta"},
+    "credit": {"level": "level_beta"},
+    "stocks": {"inflation": "inflation_beta", "level": "rate_beta", "credit": "credit_beta"},
+}
+SETTLED = 30  # years: variances are matched in the middle of a 50-year study
+Variance = Callable[[Economy], float]
+
+
+def surprise_row(economy: Economy, stage: str) -> Floats:
+    """[shock]: what makes up the stage's yearly surprise."""
+    rows = economy.yields.states() | economy.credit.states()
+    return (rows | {"inflation": economy.inflation.deviation(), "stocks": economy.stocks.surprise()})[stage][
+        N:
+    ]
+
+
+def ordinary_betas(
+    economy: Economy, stage: str, upstream: list[str], slopes: Floats, covariance: Floats
+) -> tuple[Floats, Floats]:
+    """Betas, and their standard errors, that give the regression slopes of history on upstream surprises."""
+    variances = Dynamics.of(economy).variances()
+    rows, rare = np.array([surprise_row(economy, name) for name in upstream]), len(EPISODES)
+    weighted = rows * variances
+    inverse = np.linalg.pinv(weighted[:, [SHOCKS.index(name) for name in upstream]])
+    from_episodes = weighted[:, :rare] @ surprise_row(economy, stage)[:rare]
+    mapping = inverse @ weighted @ rows.T
+    return mapping @ slopes - inverse @ from_episodes, np.sqrt(np.diag(mapping @ covariance @ mapping.T))
+
+
+def flow_variance(flow: str) -> Variance:
+    """Of the yearly rate, in logs."""
+
+    def variance(economy: Economy) -> float:
+        residual = economy.risky[flow].volatility if flow in economy.risky else 0.0
+        row = flow_rows(economy)[MARKET if flow == "stocks" else flow]
+        return Dynamics.of(economy).covariance(row[None], SETTLED)[0, 0] + residual**2
+
+    return variance
+
+
+def credit_variance(economy: Economy) -> float:
+    return Dynamics.of(economy).covariance(economy.credit.states()["credit"][None], SETTLED)[0, 0]
+
+
+def yield_change_variance(tenor: float) -> Variance:
+    """Of the yearly change in a nominal zero rate, before the floor."""
+
+    def variance(economy: Economy) -> float:
+        dynamics, tenors = Dynamics.of(economy), np.array([tenor])
+        loadings = (real_loadings(tenors) + breakeven_loadings(economy.inflation, tenors))[0]
+        change = loadings @ (dynamics.transition - np.eye(*dynamics.transition.shape))
+        return dynamics.covariance(change[None], SETTLED)[0, 0]
+
+    return variance
+
+
+def own_volatility(economy: Economy, key: str, variance: Variance, wanted: float) -> tuple[float, float]:
+    """The volatility at `key` that makes the variance `wanted`, and the share of it that this leaves."""
+    probe = 0.01
+    others = variance(economy.changed({key: 0.0}))
+    per_unit = (variance(economy.changed({key: probe})) - others) / probe**2
+    return float(np.sqrt(max(wanted - others, 0) / per_unit)), 1 - others / wanted

@@ -1,0 +1,61 @@
+"""Moments of an economy over a horizon, from a run with a fixed seed, pooled over years and scenarios."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from esg.cascade.drivers import WIDTH
+from esg.cascade.economy import Economy
+from esg.cascade.equities import Average
+from esg.cascade.generator import generate_block, simulate_drivers
+from esg.cascade.model import resolve
+from esg.common.arrays import Floats
+from esg.common.blocks import BLOCK_SIZE, map_blocks
+
+SOLVING_SEED, CHECKING_SEED = 20050601, 20050602
+
+
+@dataclass(frozen=True)
+class Pilot:
+    """Series are inflation, then the classes."""
+
+    arithmetic: pd.Series
+    geometric: pd.Series  # exp(mean log) - 1
+    covariance: pd.DataFrame
+    driver_covariance: Floats  # [driver, driver]
+    with_drivers: pd.DataFrame  # [driver, series]: covariances
+    scenarios: int
+
+    def mean(self, average: Average) -> pd.Series:
+        return self.arithmetic if average == "arithmetic" else self.geometric
+
+    @property
+    def volatility(self) -> pd.Series:
+        return pd.Series(np.sqrt(np.maximum(np.diag(self.covariance), 1e-24)), self.covariance.index)
+
+    @property
+    def correlation(self) -> pd.DataFrame:
+        return self.covariance / np.outer(self.volatility, self.volatility)
+
+
+def run_pilot(economy: Economy, years: int, scenario_years: int = 100_000, seed: int = SOLVING_SEED) -> Pilot:
+    names, model = ["inflation", *economy.classes], resolve(economy)
+
+    def sums(block: int, _: int) -> tuple[Floats, Floats, Floats]:
+        made = generate_block(economy, block, years=years, seed=seed)
+        drivers = simulate_drivers(model, seed, block, years)[0][:-1]
+        rows = np.hstack(list(np.concatenate([made.inflation[:, None], made.returns, drivers], axis=1)))
+        return rows.mean(axis=1), np.log1p(rows[: len(names)]).mean(axis=1), rows @ rows.T / rows.shape[1]
+
+    scenarios = BLOCK_SIZE * -(-scenario_years // (years * BLOCK_SIZE))
+    means, logs, products = (np.mean(part, axis=0) for part in zip(*map_blocks(sums, scenarios), strict=True))
+    covariance = products - np.outer(means, means)
+    return Pilot(
+        arithmetic=pd.Series(means[:-WIDTH], names),
+        geometric=pd.Series(np.expm1(logs), names),
+        covariance=pd.DataFrame(covariance[:-WIDTH, :-WIDTH], names, names),
+        driver_covariance=covariance[-WIDTH:, -WIDTH:],
+        with_drivers=pd.DataFrame(covariance[-WIDTH:, :-WIDTH], columns=names),
+        scenarios=scenarios,
+    )

@@ -1,0 +1,179 @@
+"""Any scenario file as arrays [date, scenario] under our names for the series."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from esg.common.arrays import Floats
+from esg.common.blocks import MOST_YEARS
+from esg.common.cells import name_key
+from esg.common.errors import Problems, bad_input, suggest
+from esg.files.about import About
+from esg.files.sources import Source, open_source
+
+CURVE = re.compile(r"(|real_|corporate_|municipal_)(yield|zero)_(\d+(?:\.\d+)?)([my])")
+FLOW = re.compile(r"inflation|health_inflation|(return|income)_\w+")
+_OURS = re.compile(
+    rf"scenario|year|month|quarter|{FLOW.pattern}|{CURVE.pattern}|(inflation|health)_outlook_\d+"
+)
+_CLOCKS = {"year": 1, "quarter": 4, "month": 12}
+
+
+@dataclass(frozen=True)
+class Panel:
+    series: dict[str, Floats]  # flows are NaN at date 0, and so is all else if the file has no date 0
+    steps_per_year: int
+    about: About | None
+    paths: tuple[Path, ...]
+    unused: tuple[str, ...]  # headings that name no series
+
+    def lacks(self, series: str, fix: str = "") -> str:
+        """The fix for a missing series."""
+        others = f" (unread columns: {', '.join(self.unused[:12])})" if self.unused else ""
+        return f"map one of the file's columns to {series}{others}{fix}"
+
+
+def read_panel(path: Path | str, columns: Mapping[str, str] | None = None) -> Panel:
+    """`columns` pairs our name for a series with the file's heading. A % after the heading means percent."""
+    source = open_source(path, [text.rstrip("% ") for pair in (columns or {}).items() for text in pair])
+    headings, percent = _match(source, columns or {})
+    values = source.read(headings)
+    values |= {name: values[name] / 100 for name in percent}
+    if source.steps_per_year:
+        series, steps = values, source.steps_per_year
+    else:
+        series, steps = _arrange(values, source.paths[0])
+    unused = tuple(heading for heading in source.headings if heading not in headings.values())
+    problems = Problems(source.paths[0])
+    if not series:
+        problems.add("no column is a known series", Panel({}, 1, None, (), unused).lacks("each series"))
+    for name, rates in series.items():
+        if FLOW.fullmatch(name):
+            rates[0] = np.nan
+        _check(name, rates, steps, headings[name], problems)
+    lengths = {rates.shape for rates in series.values()}
+    if len(lengths) > 1:
+        problems.add("the series differ in their counts of scenarios or months", "use files from one run")
+    elif (lengths and (len(rates) - 1) % steps) or (
+        lengths and not 1 <= (len(rates) - 1) // steps <= 2 * MOST_YEARS
+    ):
+        problems.add(
+            f"the file covers {(len(rates) - 1) / steps:g} years", f"give 1 to {2 * MOST_YEARS} whole years"
+        )
+    problems.raise_any()
+    return Panel(series, steps, source.about, source.paths, unused)
+
+
+def _match(source: Source, columns: Mapping[str, str]) -> tuple[dict[str, str], list[str]]:
+    """Our name -> the file's heading, and the series that the mapping says are in percent."""
+    by_key = {name_key(heading): heading for heading in source.headings}
+    problems, mapped, percent = Problems(source.paths[0]), {}, []
+    for name, text in columns.items():
+        if not _OURS.fullmatch(name) and _OURS.fullmatch(text):
+            name, text = text, name  # only one reading makes sense
+        heading = text if text in source.headings else by_key.get(name_key(text))
+        if not _OURS.fullmatch(name):
+            known = [
+                "scenario",
+                "year",
+                "month",
+                "inflation",
+                "health_inflation",
+                "yield_10y",
+                "return_us_large",
+            ]
+            problems.add(
+                f"'{name}' is not the name of a series", suggest(name, known), where="column mapping"
+            )
+        elif heading is None:
+            problems.add(f"no column '{text}', which is mapped to {name}", suggest(text, source.headings))
+        else:
+            mapped[name] = heading
+            percent += [name] * (text.endswith("%") and "%" not in heading)
+    problems.raise_any()
+    own: dict[str, str] = {}
+    for heading in source.headings:
+        name = re.sub(r"[^\w.]+", "_", heading.lower()).strip("_")
+        if _OURS.fullmatch(name) and name not in mapped and heading not in mapped.values():
+            if name in own:
+                raise bad_input(f"two columns mean {name}", "remove or rename one", file=source.paths[0])
+            own[name] = heading
+    return own | mapped, percent
+
+
+def _arrange(values: dict[str, Floats], path: Path) -> tuple[dict[str, Floats], int]:
+    """Rows in any order become a full grid of dates and scenarios, or the first gap is named."""
+    clocks = [name for name in _CLOCKS if name in values]
+    problems = Problems(path)
+    for name in ["scenario"] * ("scenario" not in values) + ["year"] * (not clocks):
+        problems.add(f"no column named '{name}'", f"map the file's own column to {name}")
+    if len(clocks) > 1:
+        problems.add(
+            f"both {' and '.join(clocks)} tell the time", "keep one column that counts from the start"
+        )
+    problems.raise_any()
+    labels, times = values.pop("scenario"), values.pop(clocks[0]) / _CLOCKS[clocks[0]]
+    if np.isnan(times).any() or pd.isna(labels).any():
+        raise bad_input(
+            f"a row has no scenario or no {clocks[0]}", "fill it in, or remove the row", file=path
+        )
+    which, names = pd.factorize(labels, sort=True)
+    dates = np.unique(np.round(times, 3))
+    steps = round(1 / np.median(np.diff(dates))) if len(dates) > 1 else 1
+    if dates[0] > 1000:  # calendar years: the first is the start only if it has no flows
+        flows = [rates[times == times.min()] for name, rates in values.items() if FLOW.fullmatch(name)]
+        times = times - times.min() + (1 / max(steps, 1) if np.any(np.nan_to_num(flows)) else 0)
+    position = np.round(times * steps).astype(int)
+    if (
+        steps not in _CLOCKS.values()
+        or np.abs(times * steps - position).max() > 0.1
+        or position.min() not in (0, 1)
+    ):
+        fix = "count from 0 in years, quarters or months; map a column of months to month"
+        raise bad_input(f"the {clocks[0]} column does not run in even steps from the start", fix, file=path)
+    first, size = position.min(), position.max() + 1
+    if size > 2 * MOST_YEARS * steps + 1:
+        fix = "if the column counts months, map it to month"
+        raise bad_input(f"the file runs to year {times.max():g}", fix, file=path)
+    counts = np.bincount(position * len(names) + which, minlength=size * len(names)).reshape(size, -1)
+    for date, scenario in np.argwhere(counts[first:] != 1)[:3]:
+        message = (
+            f"scenario {names[scenario]!s} has {counts[first + date, scenario]} "
+            f"rows for year {(first + date) / steps:g}"
+        )
+        problems.add(message.replace(".0 has", " has"), "give every scenario one row for each date")
+    problems.raise_any()
+    series = {}
+    for name in list(values):
+        series[name] = np.full((size, len(names)), np.nan)
+        series[name][position, which] = values.pop(name)
+    return series, steps
+
+
+def _check(name: str, rates: Floats, steps: int, heading: str, problems: Problems) -> None:
+    """Catch gaps, and units that would pass for numbers: percent, index levels, annualized months."""
+    rows = rates[steps::steps] if "outlook" in name else rates[1:]
+    where = f"column '{heading}'"
+    if not np.isfinite(rows).all():
+        date, scenario = np.argwhere(~np.isfinite(rows))[0] + 1
+        year = date if "outlook" in name else date / steps
+        problems.add(f"no number for year {year:g} of scenario number {scenario}", "fill it in", where=where)
+    elif rows.size and "outlook" not in name:
+        typical = np.median(rows) * (steps if FLOW.fullmatch(name) else 1)
+        highest = 100 if name.startswith("return_") else 2
+        if (
+            abs(typical) > (0.4 if name.startswith("return_") else 0.2)
+            or rows.min() < -1
+            or rows.max() > highest
+        ):
+            problems.add(
+                f"values from {rows.min():.3g} to {rows.max():.3g}, typically "
+                f"{typical:.0%} a year, are not decimal rates",
+                f'for percent, map "{heading} %" to {name}; '
+                "flows are simple rates for one step, not factors or annualized",
+                where=where,
+            )

@@ -1,0 +1,1 @@
+"""Scenarios checked against their targets, the facts of history and outside standards. Results are data."""

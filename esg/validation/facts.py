@@ -1,0 +1,170 @@
+"""The facts of US history that any realistic set of scenarios shows, and the limits of outside standards."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from esg.common.arrays import Floats
+from esg.validation.sample import Sample, with_error
+
+STOCKS, BONDS = "return_us_large", "return_core_bonds"
+RARE = 1 / 150
+NOT_RUN = "not run"
+# Gross wealth factors, percentile -> years -> factor. American Academy of Actuaries, C-3 Phase 2 report, June
+# 2005, Table 1. The left tail is a requirement. The right tail assumes a mean of 8.75%, so it only informs.
+ACADEMY = {
+    2.5: {1: 0.78, 5: 0.72, 10: 0.79},
+    5: {1: 0.84, 5: 0.81, 10: 0.94, 20: 1.51},
+    10: {1: 0.90, 5: 0.94, 10: 1.16, 20: 2.10},
+    90: {1: 1.28, 5: 2.17, 10: 3.63, 20: 9.02},
+    95: {1: 1.35, 5: 2.45, 10: 4.36, 20: 11.70},
+    97.5: {1: 1.42, 5: 2.72, 10: 5.12},
+}
+
+
+def correlation(a: Floats, b: Floats) -> float:
+    if a.size < 3 or min(np.ptp(a), np.ptp(b)) < 1e-12:
+        return np.nan
+    return float(np.mean((a - a.mean()) * (b - b.mean())) / (a.std() * b.std()))
+
+
+def _skew(a: Floats) -> float:
+    return float(np.mean((a - a.mean()) ** 3) / a.std() ** 3) if np.ptp(a) > 1e-12 else np.nan
+
+
+def _change_sd(a: Floats) -> float:
+    return float(np.diff(a, axis=0).std()) if len(a) > 1 else np.nan
+
+
+@dataclass(frozen=True)
+class Fact:
+    name: str
+    series: tuple[str, ...]
+    statistic: Callable[..., float]
+    low: float = np.nan
+    high: float = np.nan
+    unit: str = "percent"
+
+
+FACTS = (
+    Fact("Inflation: standard deviation", ("inflation",), np.std, 0.014, 0.029),
+    Fact(
+        "Inflation: autocorrelation",
+        ("inflation",),
+        lambda a: correlation(a[1:], a[:-1]),
+        0.35,
+        0.8,
+        "number",
+    ),
+    Fact(
+        "Health inflation: simple beta on inflation",
+        ("health_inflation", "inflation"),
+        lambda health, prices: correlation(health, prices) * health.std() / prices.std(),
+        0.35,
+        0.75,
+        "number",
+    ),
+    Fact("10-year yield: standard deviation of the yearly change", ("yield_10y",), _change_sd, 0.007, 0.012),
+    Fact(
+        "10-year yield: correlation with inflation",
+        ("yield_10y", "inflation"),
+        correlation,
+        0.25,
+        0.75,
+        "number",
+    ),
+    Fact("US stocks: standard deviation", (STOCKS,), np.std, 0.15, 0.19),
+    Fact("US stocks: skew", (STOCKS,), _skew, high=-0.2, unit="number"),
+)
+RATE_BOUNDS = (
+    Fact(
+        "1-year yield: 99.5th percentile in its highest year",
+        ("yield_1y",),
+        lambda a: np.quantile(a, 0.995, axis=1).max(),
+        high=0.18,
+    ),
+    Fact(
+        "20-year yield: 99.5th percentile in its highest year",
+        ("yield_20y",),
+        lambda a: np.quantile(a, 0.995, axis=1).max(),
+        high=0.17,
+    ),
+    Fact("1-year yield: share of years below zero", ("yield_1y",), lambda a: np.mean(a < 0)),
+    Fact(
+        "Curve inverted (1-year above 10-year): share of years",
+        ("yield_1y", "yield_10y"),
+        lambda a, b: np.mean(a > b),
+    ),
+)
+RARE_YEARS = (
+    Fact(
+        "Like 1974: inflation above 8% and stocks below -20%",
+        ("inflation", STOCKS),
+        lambda p, s: np.mean((p > 0.08) & (s < -0.2)),
+    ),
+    Fact("Like 2008: stocks below -30%", (STOCKS,), lambda s: np.mean(s < -0.3), low=RARE),
+    Fact(
+        "Like 2021: inflation above 6%, and above health inflation",
+        ("inflation", "health_inflation"),
+        lambda p, h: np.mean((p > 0.06) & (p > h)),
+    ),
+    Fact(
+        "Like 2022: stocks and core bonds both below -10%",
+        (STOCKS, BONDS),
+        lambda s, b: np.mean((s < -0.1) & (b < -0.1)),
+        low=RARE,
+    ),
+)
+_COLUMNS = ["check", "value", "standard_error", "low", "high", "result", "unit"]
+
+
+def verdict(value: float, low: float, high: float) -> str:
+    """A missing limit is NaN. With neither, the figure only informs."""
+    if np.isnan(low) and np.isnan(high):
+        return "information"
+    return "fail" if np.isnan(value) or value < low or value > high else "pass"
+
+
+def check(sample: Sample, facts: tuple[Fact, ...], settled: bool = True) -> pd.DataFrame:
+    rows = []
+    for fact in facts:
+        if missing := [name for name in fact.series if name not in sample.series]:
+            value, error, result = np.nan, np.nan, f"{NOT_RUN}: no {missing[0]}"
+        else:
+            arrays = [sample.settled(name) if settled else sample.series[name][1:] for name in fact.series]
+            value, error = with_error(fact.statistic, *arrays)
+            result = verdict(value, fact.low, fact.high)
+        rows.append((fact.name, value, error, fact.low, fact.high, result, fact.unit))
+    return pd.DataFrame(rows, columns=_COLUMNS)
+
+
+def rate_bounds(sample: Sample) -> pd.DataFrame:
+    """Over every year, from the first."""
+    table = check(
+        sample, (Fact("1-year yield: lowest", ("yield_1y",), np.min, low=-0.01), *RATE_BOUNDS), False
+    )
+    table.loc[0, "standard_error"] = np.nan  # batches say nothing about an extreme
+    if sample.lowest_yield_1y is not None:
+        lowest = sample.lowest_yield_1y
+        table.loc[0, ["value", "result"]] = lowest, verdict(lowest, table.loc[0, "low"], np.nan)
+    return table
+
+
+def wealth_factors(sample: Sample) -> pd.DataFrame:
+    """What $1 in US stocks grows to from year 0."""
+    wealth = np.cumprod(1 + sample.series[STOCKS][1:], axis=0) if STOCKS in sample.series else np.empty(0)
+    rows = []
+    for percentile, factors in ACADEMY.items():
+        for years, factor in factors.items():
+            value = error = np.nan
+            result = f"{NOT_RUN}: under {years} years" if len(wealth) else f"{NOT_RUN}: no {STOCKS}"
+            if years <= len(wealth):
+                value, error = with_error(lambda w, p=percentile: np.percentile(w, p), wealth[years - 1])
+                result = verdict(value, np.nan, factor if percentile < 50 else np.nan)
+            name = f"Wealth factor: percentile {percentile:g} at year {years}"
+            rows.append((name, percentile, years, value, error, factor, result))
+    return pd.DataFrame(
+        rows, columns=["check", "percentile", "years", "value", "standard_error", "academy", "result"]
+    )

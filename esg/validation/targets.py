@@ -1,0 +1,121 @@
+"""Do the scenarios give what their economy says? Each mean beside its target, with a z-score."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from esg.calibration.target import MEAN_TOLERANCE, VOLATILITY_TOLERANCE
+from esg.cascade.economy import Economy
+from esg.cascade.equities import MARKET
+from esg.cascade.model import resolve
+from esg.cascade.views import TENORS
+from esg.common.arrays import Floats
+from esg.validation.facts import NOT_RUN
+from esg.validation.sample import Sample, with_error
+
+MOST_Z = 4.0  # among some thirty means, one this far out by chance is a 1-in-500 event
+_FIRST_YEARS = 15
+_FEWEST_SCENARIOS = 30
+_ROUNDING = 1e-6
+_TEN = list(TENORS).index(10)
+Row = tuple[str, float, float, float, float]  # check, target, value, standard error, tolerance
+
+
+def check_targets(sample: Sample) -> pd.DataFrame:
+    """A check passes within MOST_Z standard errors, or within the tolerance of a stated assumption."""
+    rows: list[Row] = []
+    if economy := sample.economy:
+        rows += _starting_curve(sample, economy)
+        if not economy.stress:  # which leaves the mean path on purpose
+            rows += [*_views(sample, economy), *_stated(sample, economy)]
+    table = pd.DataFrame(rows, columns=["check", "target", "value", "standard_error", "tolerance"])
+    miss, error = (table["value"] - table["target"]).astype(float), table["standard_error"].astype(float)
+    table["z"] = miss / error.where(error > 1e-12)
+    table["result"] = np.where(
+        (miss.abs() <= table["tolerance"]) | (table["z"].abs() <= MOST_Z), "pass", "fail"
+    )
+    if sample.count < _FEWEST_SCENARIOS and economy and not economy.deterministic:
+        table.loc[~table["check"].str.contains("year 0"), "result"] = f"{NOT_RUN}: too few scenarios"
+    return table
+
+
+def _mean(values: Floats) -> tuple[float, float]:
+    """Scenarios are independent and years are not, so the error comes from each scenario's own mean."""
+    means = values.reshape(-1, values.shape[-1]).mean(axis=0)
+    return float(means.mean()), float(means.std(ddof=1) / np.sqrt(len(means))) if len(means) > 1 else np.nan
+
+
+def _starting_curve(sample: Sample, economy: Economy) -> Iterator[Row]:
+    for prefix, given in (("", economy.yields.treasury), ("real_", economy.yields.real)):
+        misses = {
+            name: (rate, values[0][np.abs(values[0] - rate).argmax()])
+            for tenor, rate in given.items()
+            if (values := sample.series.get(name := f"{prefix}yield_{tenor}")) is not None
+            and np.isfinite(values[0]).all()
+        }
+        if misses:
+            worst = max(
+                misses,
+                key=lambda name: (
+                    round(abs(misses[name][1] - misses[name][0]), 10) + 1e-11 * name.endswith("_10y")
+                ),
+            )
+            yield (
+                f"{worst} at year 0 (worst of {len(misses)} tenors)"
+                if len(misses) > 1
+                else f"{worst} at year 0",
+                *misses[worst],
+                np.nan,
+                _ROUNDING,
+            )
+
+
+def _views(sample: Sample, economy: Economy) -> Iterator[Row]:
+    model, years = resolve(economy), sample.years
+    spans = [(1, min(years, _FIRST_YEARS))] + [(_FIRST_YEARS + 1, years)] * (years > _FIRST_YEARS)
+    for flow in ("inflation", "health_inflation", MARKET, *economy.risky):
+        name = flow if flow in model.outlooks else f"return_{flow}"
+        # Under parameter uncertainty it is the mean indexes that hold, not each year's mean rate.
+        tolerance = MEAN_TOLERANCE if economy.parameter_uncertainty and name == flow else _ROUNDING
+        for first, last in spans if name in sample.series else ():
+            target = model.means[flow][first - 1 : last].mean()
+            yield (
+                f"{name}: mean, years {first}-{last}",
+                target,
+                *_mean(sample.series[name][first : last + 1]),
+                tolerance,
+            )
+    for name, outlook in model.outlooks.items():
+        if name in sample.series:
+            index, error = _mean(np.prod(1 + sample.series[name][1:], axis=0))
+            target, growth = np.exp(outlook.log_mean_index()[years] / years), index ** (1 / years)
+            check = f"{name}: growth of the mean index to year {years}"
+            yield check, target - 1, growth - 1, growth * error / (index * years), _ROUNDING
+    if "zero_10y" in sample.series:
+        rates = economy.yields.unfloored(np.log1p(sample.series["zero_10y"][-1]))
+        yield (
+            f"10-year zero rate before the floor: mean, year {years}",
+            model.shadow[years, _TEN],
+            *_mean(rates),
+            _ROUNDING,
+        )
+
+
+def _stated(sample: Sample, economy: Economy) -> Iterator[Row]:
+    for flow, target in economy.targets.items():
+        name = flow if flow == "inflation" else f"return_{flow}"
+        if name not in sample.series or target.years > sample.years or economy.deterministic:
+            continue
+        values, span = sample.series[name][1 : target.years + 1], f"years 1-{target.years}"
+        mean, error = _mean(values if target.average == "arithmetic" else np.log1p(values))
+        if target.average == "geometric":
+            mean, error = np.expm1(mean), error * np.exp(mean)
+        yield f"{name}: stated {target.average} mean, {span}", target.mean, mean, error, MEAN_TOLERANCE
+        if target.volatility is not None:
+            yield (
+                f"{name}: stated volatility, {span}",
+                target.volatility,
+                *with_error(np.std, values),
+                VOLATILITY_TOLERANCE,
+            )

@@ -1,0 +1,84 @@
+"""Every check of a sample, and the tables that describe it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from esg.validation import facts
+from esg.validation.sample import Sample
+from esg.validation.targets import check_targets
+
+PERCENTILES = (5, 25, 50, 75, 95)
+_YIELDS = ("yield_1y", "yield_10y", "yield_30y", "real_yield_10y")
+
+
+@dataclass(frozen=True)
+class Validation:
+    sample: Sample
+    targets: pd.DataFrame
+    facts: pd.DataFrame
+    wealth_factors: pd.DataFrame
+    rate_bounds: pd.DataFrame
+    rare_years: pd.DataFrame
+    moments: pd.DataFrame  # of the settled years
+    correlations: pd.DataFrame
+    fans: dict[str, pd.DataFrame]  # series -> its mean and percentiles by year
+
+    @property
+    def checks(self) -> pd.DataFrame:
+        """One row for each check that has a limit, with its group and result."""
+        groups = ("targets", "facts", "wealth_factors", "rate_bounds", "rare_years")
+        table = pd.concat(
+            [getattr(self, g).assign(group=g)[["group", "check", "value", "result"]] for g in groups]
+        )
+        return table[table["result"] != "information"].reset_index(drop=True)
+
+    @property
+    def failures(self) -> list[str]:
+        return self.checks.query("result == 'fail'")["check"].tolist()
+
+
+def validate(sample: Sample) -> Validation:
+    flows = [n for n in sample.series if n in ("inflation", "health_inflation") or n.startswith("return_")]
+    names = flows + [name for name in _YIELDS if name in sample.series]
+    settled = {name: sample.settled(name) for name in names}
+    moments = [
+        (
+            name,
+            values.mean(),
+            np.expm1(np.log1p(values).mean()) if name in flows else np.nan,
+            values.std(),
+            *np.percentile(values, (1, 99)),
+            facts.correlation(values[1:], values[:-1]),
+        )
+        for name, values in settled.items()
+    ]
+    varying = [name for name in names if np.ptp(settled[name]) > 1e-12 and name not in _YIELDS[2:]]
+    matrix = (
+        np.corrcoef([settled[name].ravel() for name in varying]) if len(varying) > 1 else np.eye(len(varying))
+    )
+    return Validation(
+        sample=sample,
+        targets=check_targets(sample),
+        facts=facts.check(sample, facts.FACTS),
+        wealth_factors=facts.wealth_factors(sample),
+        rate_bounds=facts.rate_bounds(sample),
+        rare_years=facts.check(sample, facts.RARE_YEARS),
+        moments=pd.DataFrame(
+            moments, columns=["series", "mean", "geometric_mean", "sd", "p1", "p99", "autocorrelation"]
+        ),
+        correlations=pd.DataFrame(matrix, varying, varying),
+        fans={name: _fan(sample, name) for name in names},
+    )
+
+
+def _fan(sample: Sample, name: str) -> pd.DataFrame:
+    """A return's fan is of its compound yearly return since the start."""
+    values = sample.series[name]
+    years = np.flatnonzero(np.isfinite(values).all(axis=1))
+    values = values[years]
+    if name.startswith("return_"):
+        values = np.cumprod(1 + values, axis=0) ** (1 / years[:, None]) - 1
+    bands = dict(zip((f"p{p}" for p in PERCENTILES), np.percentile(values, PERCENTILES, axis=1), strict=True))
+    return pd.DataFrame({"year": years, "mean": values.mean(axis=1), **bands})
