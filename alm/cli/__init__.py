@@ -22,6 +22,7 @@ def build_app() -> App:
         result_action="return_value",
     )
     app.command("alm.cli.frontier:frontier", help="Find the efficient mixes on your own scenarios.")
+    app.command("alm.cli.scenarios:scenarios", help="Generate, calibrate, target and validate scenarios.")
     return app
 
 
