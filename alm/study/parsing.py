@@ -55,5 +55,5 @@ def with_changes(data: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[st
         if value is None:
             table.pop(name, None)
         else:
-            table[name] = value
+            table[name] = copy.deepcopy(value)
     return changed
