@@ -52,6 +52,8 @@ class Table:
                 self.problems.add(f"two columns mean '{name}'", "remove or rename one")
             elif name or (position == 0 and any(cell != "" for cell in cells)):
                 self.columns[name], self.headings[name] = cells, as_text(heading)
+            elif any(cell != "" for cell in cells):
+                self.notes.append(f"{path.name}, column {position + 1}: passed over, as it has no heading")
         width = max(position + 1 for position, heading in enumerate(header) if heading != "")
         if sheet.delimiter:
             spilled = [any(cell != "" for cell in row[width:]) for row in rows.values()]
