@@ -3,12 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from alm.allocation.inputs import as_numbers
+from alm.allocation.inputs import RETURN_PREFIX, as_numbers
 from alm.allocation.units import Units, units_of
 from esg.common.cells import name_key
 from esg.common.errors import bad_input
-
-_PREFIX = "return_"
 
 
 def holds_paths(frame: pd.DataFrame) -> bool:
@@ -33,7 +31,7 @@ def compounded(
             message, "give one row for each scenario and year", where=f"scenario {counts.index[row]}"
         )
     names = [name for name in paths.columns if name not in ("scenario", "year")]
-    if assets := [name for name in names if name.startswith(_PREFIX)]:
+    if assets := [name for name in names if name.startswith(RETURN_PREFIX)]:
         names = assets + [
             name for name in names if name not in assets and name_key(name) == name_key(liability or "")
         ]
@@ -42,7 +40,7 @@ def compounded(
     values = as_numbers(table)
     read_as = units_of(values, names, units, lambda row: f"scenario {table.index[row]}")
     by_scenario = pd.Index(steps["scenario"], name="scenario")
-    labels = [name if name == liability else name.removeprefix(_PREFIX) for name in names]
+    labels = [name if name == liability else name.removeprefix(RETURN_PREFIX) for name in names]
     frame = pd.DataFrame(values, index=by_scenario, columns=labels)
     if read_as == "dollars":
         return frame.groupby(level=0, sort=False).sum(), "dollars"

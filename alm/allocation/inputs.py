@@ -17,12 +17,15 @@ from esg.common.errors import Problems, bad_input
 
 MOST_CLASSES = 200
 MOST_SCENARIOS = 1_000_000
-_LABEL = re.compile(
-    "(scenario|scen|trial|sim|simulation|iteration|path|run|draw|row|obs)(s|id|no|num|number)?|id|index|no"
-    "|number|(observation|end|asof)?date|year|quarter|month|period|time|unnamed[0-9]+|"
+RETURN_PREFIX = "return_"  # in a scenario file, which also holds yields and other series
+_COUNTER = re.compile(
+    "(scenario|scen|trial|sim|simulation|iteration|path|run|draw|row|obs)(s|id|no|num|number)?"
+    "|id|index|no|number|unnamed[0-9]+|"
 )
+_TIME = re.compile("(observation|end|asof)?date|year|quarter|month|period|time")
 _NOT_INVESTABLE = re.compile(
-    "(liability|liabilities|liab)(returns?|growth)?|(health)?inflation|cpi|[a-z]*(yield|zero)[0-9]+[my]"
+    "(liability|liabilities|liab)(returns?|growth)?|(us|price|health|medical|wage)?(inflation|cpi)"
+    "|[a-z]*(yield|zero)[0-9]+[my]"
 )
 _PROBABILITY = re.compile("(scenario)?(probability|probabilities|prob|weight)")
 _RESERVED = ("point", "mix", "mean", "risk")
@@ -107,38 +110,49 @@ def _aligned(liability: Any, scenarios: pd.Index) -> pd.Series:
     return pd.Series(np.ravel(liability), index=scenarios, name="liability")
 
 
-def is_label(heading: str) -> bool:
-    return bool(_LABEL.fullmatch(name_key(heading)))
-
-
-def _labels_scenarios(column: pd.Series) -> bool:
-    """Dates, a count, or a long run of rising whole numbers such as 202401, 202402."""
-    if column.dtype.kind not in "iuf":
-        return bool(column.dtype.kind == "M")
-    values = column.to_numpy(float, na_value=np.nan)
-    if len(values) < 3 or not np.all(values == np.rint(values)):
+def labels_scenarios(heading: str, values: Floats) -> bool:
+    """Whether a column numbers or dates the scenarios. Text is NaN. An "index" of fractions is an asset."""
+    if _TIME.fullmatch(name_key(heading)):
+        return True
+    if np.any(np.abs(values - np.rint(values)) > 0):
         return False
-    return bool(np.all(np.diff(values) == 1) or (len(values) >= 12 and np.all(values[1:] > values[:-1])))
+    counts = len(values) >= 3 and np.all(np.diff(values) == 1)
+    rises = len(values) >= 12 and np.all(np.diff(values) > 0)  # as 202411, 202412, 202501 do
+    return bool(counts or rises or _COUNTER.fullmatch(name_key(heading)))
 
 
 def _asset_columns(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     reasons = {}
+    is_export = "inflation" in frame and any(name.startswith(RETURN_PREFIX) for name in frame)
     for name, column in frame.items():
         if _PROBABILITY.fullmatch(name_key(name)):
             if column.nunique() > 1:
                 fix = "draw equally likely scenarios from these, and remove the column"
                 raise bad_input("scenarios must be equally likely", fix, where=f"column '{name}'")
-            reasons[name] = "the scenarios are equally likely"
+            reasons[name] = "equal probabilities"
         elif _NOT_INVESTABLE.fullmatch(name_key(name)):
-            reasons[name] = "it is not an asset class, and was not named as the liability"
-        elif is_label(name) or _labels_scenarios(column):
-            reasons[name] = "it labels the scenarios"
+            reasons[name] = "neither asset classes nor named as the liability"
+        elif column.dtype.kind == "M" or labels_scenarios(name, _floats(column)):
+            reasons[name] = "labels of the scenarios"
+        elif is_export and not name.startswith(RETURN_PREFIX):
+            reasons[name] = "series other than returns"
+        elif not name:
+            raise bad_input("a column of returns has no heading", "give it the name of its asset class")
         elif name in _RESERVED:
             raise bad_input(f"'{name}' heads a column of the results", "rename or remove that column")
     if len(reasons) == frame.shape[1]:
         raise bad_input("there are no asset classes", "give a column of returns for each")
-    notes = [f"Column '{name}' is left out: {reason}." for name, reason in reasons.items()]
+    notes = []
+    for reason in dict.fromkeys(reasons.values()):
+        names = ", ".join(repr(name) for name in reasons if reasons[name] == reason)
+        notes.append(f"Columns left out as {reason}: {names}.")
     return frame.drop(columns=list(reasons)), notes
+
+
+def _floats(column: pd.Series) -> Floats:
+    """NaN where a cell holds no finite number."""
+    values = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
+    return np.where(np.isfinite(values), values, np.nan)
 
 
 def _place(scenarios: pd.Index, row: int) -> str:
@@ -150,7 +164,7 @@ def _place(scenarios: pd.Index, row: int) -> str:
 def as_numbers(frame: pd.DataFrame) -> Floats:
     values, problems = np.empty(frame.shape, order="F"), Problems()
     for position, (name, column) in enumerate(frame.items()):
-        values[:, position] = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
+        values[:, position] = _floats(column)
         bad = np.flatnonzero(~(np.abs(values[:, position]) < 1e18))
         for row in bad[:_CELLS_NAMED]:
             cell = column.iloc[row]

@@ -187,11 +187,13 @@ class Limits(Settings):
         """Every limit but the CVaR cap; and `min_return` only if there are `outcomes` to take means from."""
         problems, count = Problems(), len(classes)
         rows: list[tuple[str, Floats, float]] = []
-        for key, label, names, least, most in self._ranges():
+        for key, title, names, least, most in self._ranges():
             member = np.zeros(count)
             for name in names:
                 with problems.gather(f"limits.{key}"):
                     member[find_class(name, classes)] = 1
+            total = " + ".join(name for name, counts in zip(classes, member, strict=True) if counts)
+            label = f"{title} ({total})" if title else total
             if least is not None:
                 rows.append((f"{label} at least {percent(least)}", -member, -least))
             if most is not None:
@@ -221,15 +223,13 @@ class Limits(Settings):
         return linear.with_row(label, -outcomes.class_means, -self.min_return)
 
     def _ranges(self) -> Iterable[tuple[str, str, Sequence[str], float | None, float | None]]:
-        """Each range's key, label, classes, least and most."""
-        yield from (("min", name, [name], least, None) for name, least in self.min.items())
-        yield from (("max", name, [name], None, most) for name, most in self.max.items())
+        """Each range's key, its title if its classes do not say it all, its classes, least and most."""
+        yield from (("min", "", [name], least, None) for name, least in self.min.items())
+        yield from (("max", "", [name], None, most) for name, most in self.max.items())
         for name, group in self.groups.items():
-            total = " + ".join(group.classes)
-            label = total if name_key(name) == name_key(total) else f"{name} ({total})"
-            yield f"groups.{name}", label, group.classes, group.min, group.max
+            title = "" if name_key(name) == name_key("".join(group.classes)) else name
+            yield f"groups.{name}", title, group.classes, group.min, group.max
         if self.max_illiquid is not None:
-            label = f"illiquid ({' + '.join(self.illiquid)})"
-            yield "illiquid", label, self.illiquid, None, self.max_illiquid
+            yield "illiquid", "illiquid", self.illiquid, None, self.max_illiquid
         if self.min_cash is not None:
-            yield "cash", " + ".join(self.cash), self.cash, self.min_cash, None
+            yield "cash", "", self.cash, self.min_cash, None

@@ -10,7 +10,7 @@ from alm.allocation.conflicts import conflict, has_room, in_conflict
 from alm.allocation.limits import TOLERANCE, Limits, LinearLimits
 from alm.allocation.measures import RiskMeasure, tail_size
 from alm.allocation.outcomes import Outcomes
-from alm.allocation.screening import GAP, LeastCvar, Tail
+from alm.allocation.screening import LeastCvar, Tail, gap
 from alm.allocation.solvers import highest, tidy
 from alm.allocation.variance import ANY_MEAN, LeastVariance
 from esg.common.arrays import Floats
@@ -48,7 +48,8 @@ class Optimizer:
             self._require_room_under_cap()
             cap = (limits.max_cvar - liability.mean() + outcomes.funded_ratio * means.mean()) / unit
             # A cap typed at the least CVaR there is may fall short of it by rounding.
-            self._cap = max(cap, self._tail.cvar(self._safest_by_cvar) + GAP)
+            least = self._tail.cvar(self._safest_by_cvar)
+            self._cap = max(cap, least + gap(least))
 
     def frontier(self, measure: RiskMeasure, points: int) -> Floats:
         """(point, class) weights, evenly spaced in mean from the least risk to the highest mean.

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from alm.allocation.horizon import compounded, holds_paths
-from alm.allocation.inputs import MOST_CLASSES, is_label
+from alm.allocation.inputs import MOST_CLASSES, labels_scenarios
 from alm.allocation.limits import find_class
 from alm.allocation.units import Units
 from esg.common.arrays import Bools
@@ -25,6 +25,8 @@ _STATISTIC = re.compile(
     "|sd|std|stdev|stddev|standarddeviation|volatility|variance"
 )
 _VOLATILITY = re.compile("(annual(ized)?)?(volatility|stdev|stddev|standarddeviation)")
+_NOT_WORDS = re.compile(r"\d|^#|^(n/?a|nan|null|none|\W+)$", re.IGNORECASE)
+_ROWS_SAMPLED = 100
 _MISSING_CODES = (-99.99, -999, -9999)  # as in Kenneth French's data library
 _PERCENT_HEADING = re.compile(r"\s*(\(%\)|%)$")
 
@@ -93,6 +95,7 @@ def _read_typed(path: Path, ignore: Sequence[str]) -> tuple[pd.DataFrame, list[s
     _check_header(names)
     ignored = _ignored(names, ignore)
     labels = [name for name in names if name not in ignored and _holds_labels(table, name, name == names[0])]
+    data = [name for name in names if name not in labels and name not in ignored]
     statistics = _statistics(table, [*labels, *ignored])
     notes = [f"Row {row} is left out: it holds a statistic." for row in table.row_numbers[statistics]]
     table.keep(~statistics)
@@ -102,11 +105,12 @@ def _read_typed(path: Path, ignore: Sequence[str]) -> tuple[pd.DataFrame, list[s
     if has_paths:
         frame["scenario"], frame["year"] = table.text(keys["scenario"]), table.numbers(keys["year"], low=0)
     else:
-        notes += [f"Column '{name}' is left out: it labels the scenarios." for name in labels]
+        notes += [f"Columns left out as labels of the scenarios: {', '.join(map(repr, labels))}."] * bool(
+            labels
+        )
+        _flag_bare_rows(table, data)
     columns = {}
-    for name in names:
-        if name in labels or name in ignored:
-            continue
+    for name in data:
         if not any(map(_is_number, table.columns[name])):
             fix = "fill it in, or leave it out with --ignore"
             table.problems.add("the column holds no numbers", fix, where=f"column '{name}'")
@@ -122,6 +126,14 @@ def _read_typed(path: Path, ignore: Sequence[str]) -> tuple[pd.DataFrame, list[s
     return frame.join(returns), [*table.notes, *notes]
 
 
+def _flag_bare_rows(table: Table, data: list[str]) -> None:
+    """A row with a label and nothing else is often the title of a second table."""
+    if len(data) > 1 and (bare := np.all([table.blank(name) for name in data], axis=0)).any():
+        fix = "fill it in or remove it; if a second table starts here, keep only one of the two"
+        table.flag(bare, None, "the row holds no returns", fix)
+        table.problems.raise_any()
+
+
 def _check_header(names: list[str]) -> None:
     if len(names) > MOST_CLASSES:
         message = f"there are {len(names):,} columns, and the limit is {MOST_CLASSES}"
@@ -130,7 +142,7 @@ def _check_header(names: list[str]) -> None:
         fix = "head each column with the name of an asset class, and put scenarios down the rows"
         raise bad_input("the header row holds numbers", fix)
     if any(_VOLATILITY.fullmatch(name_key(name)) for name in names):
-        fix = "pass it to `alm scenarios target`, generate scenarios from that economy, and give those here"
+        fix = "add --returns arithmetic or --returns geometric, whichever its mean returns are"
         raise bad_input("this holds capital market assumptions, not scenarios", fix)
 
 
@@ -144,10 +156,14 @@ def _is_number(cell: Cell) -> bool:
 
 def _holds_labels(table: Table, name: str, is_first: bool) -> bool:
     cells = table.columns[name]
-    if is_label(name) or isinstance(cells[0], date):
+    first = [as_number(cell) or as_number(cell, decimal_comma=True) for cell in cells[:_ROWS_SAMPLED]]
+    if isinstance(cells[0], date) or labels_scenarios(name, np.array(first, dtype=float)):
         return True
-    # Names such as "Trial 1" or "Jan 2020" vary from row to row; a column of errors does not.
-    return is_first and len(set(cells)) > 1 and not any(map(_is_number, cells))
+    if any(map(_is_number, cells)):
+        return False
+    # Names such as "Trial 1" lead the row. Elsewhere, text with digits may be returns that cannot be read.
+    texts = set(table.text(name)) - {""}
+    return (is_first and len(texts) > 1) or (bool(texts) and not any(map(_NOT_WORDS.search, texts)))
 
 
 def _statistics(table: Table, labels: Sequence[str]) -> Bools:

@@ -18,10 +18,14 @@ from alm.allocation.measures import mean_of_largest
 from alm.allocation.solvers import solve_linear
 from esg.common.arrays import Floats, Ints
 
-GAP = 1e-10  # between true and screened CVaR, in standard deviations of the most volatile class
 _MOST_PARAMETERS = 20_000  # beyond this, cvxpy compiles a parameterized problem slower than a fresh one
 _HALVINGS = 8
 _TIE_BREAK = 1e-6  # a reward for mean, just above the solver's tolerance: of equal risks, take the better
+
+
+def gap(cvar: float) -> float:
+    """How near two CVaRs must be to count as equal, in standard deviations of the most volatile class."""
+    return max(1e-10, 1e-12 * abs(cvar))
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +79,7 @@ class Tail:
             in_band = screen.share * mean_of_largest(losses[screen.band], screen.share)
             screened = (screen.deep_liability - screen.deep_returns @ weights + in_band) / self.size
             true = mean_of_largest(losses, self.size)
-            if width == scenarios or true <= max(screened, enough) + GAP * max(1, 1e-3 * abs(true)):
+            if width == scenarios or true <= max(screened, enough) + gap(true):
                 break
             center = self._toward(center, losses)
         return weights

@@ -1,5 +1,6 @@
 """`alm frontier`: efficient mixes on a file of scenarios."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
@@ -14,9 +15,11 @@ from esg.common.output import output_folder
 
 if TYPE_CHECKING:
     from alm.allocation.limits import Limits
+    from alm.allocation.returns_file import ReturnsFile
 
 Repeated = Annotated[tuple[str, ...], Parameter(negative=(), show_default=False)]
 _TERMINAL_CLASSES = 9
+_USUAL_TERM = 10  # years, of published capital market assumptions
 
 
 @Parameter(name="*", group="Limits")
@@ -46,6 +49,23 @@ class LimitOptions:
     """A TOML file with a limits table, such as a study file. The options above add to it or override it."""
 
 
+@Parameter(name="*", group="Reading the file")
+@dataclass(frozen=True)
+class FileOptions:
+    ignore: Repeated = ()
+    """A column, or a class of the assumptions, to leave out. Repeat for each."""
+    units: Literal["decimal", "percent", "dollars"] | None = None
+    """What the scenarios' numbers are. Left out, numbers that may be percents are refused."""
+    horizon: int | None = None
+    """With a row for each scenario and year, the years to compound (1). With assumptions, their term (10)."""
+    returns: Literal["arithmetic", "geometric"] | None = None
+    """The file holds capital market assumptions, with mean returns of this kind, and not scenarios."""
+    correlations: Path | None = None
+    """The assumptions' correlations, if they are in a file of their own."""
+    return_column: str | None = None
+    """Which of the assumptions' columns holds the returns, if several could."""
+
+
 def frontier(
     returns_file: Path,
     /,
@@ -57,9 +77,7 @@ def frontier(
     tail: str = "0.2",
     points: int = 20,
     current: Repeated = (),
-    ignore: Repeated = (),
-    horizon: int | None = None,
-    units: Literal["decimal", "percent", "dollars"] | None = None,
+    reading: FileOptions = FileOptions(),
     options: LimitOptions = LimitOptions(),
 ) -> None:
     """Find the efficient mixes on your own scenarios. Write shares as 0.35 or 35%.
@@ -82,41 +100,21 @@ def frontier(
         How many mixes, from the least risk to the highest mean.
     current
         NAME=WEIGHT in today's mix. Repeat for each class held.
-    ignore
-        A column that is not an asset class. Repeat for each.
-    horizon
-        Years to compound, for a file with a row for each scenario and year. One if left out.
-    units
-        What the file's numbers are. Left out, numbers that may be percents are refused.
     """
     from alm.allocation.frontier import efficient_frontier
-    from alm.allocation.returns_file import read_returns
     from alm.report.frontier import frontier_report
     from alm.report.writer import write_report
 
-    source = read_returns(returns_file, liability=liability, ignore=ignore, horizon=horizon, units=units)
+    source = _read(returns_file, liability, reading)
     limits = _limits(options, list(source.returns.columns))
     today = {name: _number(weight, "--current") for name, weight in _pairs(current, "--current").items()}
     ratio, share = _number(funded_ratio, "--funded-ratio"), _number(tail, "--tail")
-    # `book.xlsx#Sheet` names a sheet of the input.
-    inputs = [
-        returns_file,
-        returns_file.with_name(returns_file.name.partition("#")[0] or "#"),
-        options.limits,
-    ]
-    with output_folder(out, [path for path in inputs if path]) as folder:
+    settings = (liability, ratio, risk, share, points, limits, today or None)
+    named = filter(None, (returns_file, reading.correlations, options.limits))
+    inputs = [Path(re.sub(r"(?i)(?<=\.xlsx)#.*", "", str(path))) for path in named]  # less a sheet's name
+    with output_folder(out, inputs) as folder:
         try:
-            result = efficient_frontier(
-                source.returns,
-                liability,
-                ratio,
-                risk,
-                share,
-                points,
-                limits,
-                today or None,
-                units=source.units,
-            )
+            result = efficient_frontier(source.returns, *settings, units=source.units)
         except InputError as error:
             placed = (replace(p, file=returns_file) if "column '" in p.where else p for p in error.problems)
             raise InputError(*placed) from None
@@ -131,6 +129,25 @@ def frontier(
     for note in result.notes:
         say(f"Note: {note}")
     say(f"Wrote report.pdf, results.xlsx and tables in {out}")
+
+
+def _read(path: Path, liability: str | None, options: FileOptions) -> "ReturnsFile":
+    if options.returns is None:
+        from alm.allocation.returns_file import read_returns
+
+        if options.correlations or options.return_column:
+            fix = "add --returns arithmetic or --returns geometric"
+            raise bad_input("--correlations and --return-column are for capital market assumptions", fix)
+        return read_returns(
+            path, liability=liability, ignore=options.ignore, horizon=options.horizon, units=options.units
+        )
+    from alm.allocation.assumed import read_assumed
+
+    if options.units:
+        raise bad_input("--units is for scenarios, not assumptions", "leave it out")
+    paths = [path, *filter(None, [options.correlations])]
+    horizon = _USUAL_TERM if options.horizon is None else options.horizon
+    return read_assumed(paths, options.returns, horizon, options.return_column, options.ignore)
 
 
 def _number(text: str, option: str) -> float:

@@ -10,7 +10,7 @@ from alm.allocation.frontier import Frontier, Hedge
 from alm.allocation.limits import percent
 from alm.allocation.measures import cvar, sd
 from alm.report import formats
-from alm.report.charts.specs import Mark, Scatter, Weights
+from alm.report.charts.specs import Bars, Mark, Scatter, Weights
 from alm.report.columns import Column
 from alm.report.exhibit import Exhibit
 from alm.report.pages import Page, Passage, Report, TextPage
@@ -30,7 +30,7 @@ def frontier_report(frontier: Frontier, source: str = "", years: int | None = No
     ]
     pages.append(exhibits.contributions())
     if frontier.hedge is not None:
-        pages.append(exhibits.hedge(frontier.hedge))
+        pages += [exhibits.hedge(frontier.hedge), exhibits.hedge_risk(frontier.hedge)]
     pages += [exhibits.classes(), exhibits.methods()]
     subtitle = formats.count(len(frontier.outcomes.returns), "scenario") + f" from {source}" * bool(source)
     return Report(title=exhibits.title, subtitle=subtitle, pages=[page for page in pages if page is not None])
@@ -86,19 +86,19 @@ class FrontierExhibits:
     @property
     def _omitted(self) -> str:
         left = len(self.frontier.classes) - len(self._held)
-        return f" The workbook also has the {formats.count(left, 'class', 'classes')} held least." * bool(
-            left
-        )
+        classes = formats.count(left, "class", "classes")
+        return f" Rows may not add up: only the workbook has the {classes} held least." * bool(left)
 
     def curve(self) -> Exhibit:
         frontier, show = self.frontier, self._amount().show
         own = frontier.evaluate(frontier.weights)
         parts = [own.assign(series=self.title, label=[str(point) for point in own.index])]
         safest, richest = own.iloc[0], own.iloc[-1]
-        takeaways, marks = [], []
+        takeaways, marks, dashed = [], [], []
         if frontier.outcomes.liability is not None and frontier.outcomes.funded_ratio > 0:
             blind = frontier.evaluate(frontier.ignoring_liability())
-            parts.append(blind.assign(series="Asset-only mixes", label=""))
+            dashed.append("Asset-only mixes")
+            parts.append(blind.assign(series=dashed[0], label=""))
             takeaways.append(
                 f"The mix with the least asset risk has a surplus risk of {show(blind['risk'].iloc[0])}, "
                 f"against {show(safest['risk'])} at point 1."
@@ -110,9 +110,8 @@ class FrontierExhibits:
             mean, risk = today.iloc[0]
             takeaways.append(f"Today's mix has a mean of {show(mean)} and a risk of {show(risk)}.")
             if broken := frontier.breaches(frontier.current):
-                takeaways.append(
-                    f"It does not meet {formats.count(len(broken), 'limit')}: {'; '.join(broken[:3])}."
-                )
+                more = f", and {len(broken) - 3} more" * (len(broken) > 3)
+                takeaways.append(f"It is outside the limits: {'; '.join(broken[:3])}{more}.")
         headline = (
             f"One mix is efficient: its mean is {show(safest['mean'])}, its risk {show(safest['risk'])}"
         )
@@ -121,14 +120,13 @@ class FrontierExhibits:
                 f"Raising the mean from {show(safest['mean'])} to {show(richest['mean'])} "
                 f"takes risk from {show(safest['risk'])} to {show(richest['risk'])}"
             )
-        blind_series = ["Asset-only mixes"]
         return Exhibit(
             name="frontier_chart",
             title=self.title,
             headline=headline,
             table=pd.concat(parts)[["series", "label", "mean", "risk"]],
             columns={"series": Column("Series"), "label": Column("Point", "text"), **self._axes},
-            chart=Scatter("risk", "mean", "label", "series", connect=True, dashed=blind_series, marks=marks),
+            chart=Scatter("risk", "mean", "label", "series", connect=True, dashed=dashed, marks=marks),
             takeaways=takeaways,
             caption=self._basis,
         )
@@ -200,38 +198,50 @@ class FrontierExhibits:
             headline = f"The best hedge leaves {formats.percent(share)} of the liability's variance unhedged"
         elif share is not None:
             headline = "No mix within the limits leaves surplus steadier than the liability itself"
-        shown = [name for name, weight in hedge.weights.nlargest(_MOST_ON_PAGE).items() if weight >= 5e-4]
-        figures = {
-            "Standard deviation of the liability": hedge.liability_sd,
-            "Standard deviation of surplus, left unhedged": hedge.sd,
-            "CVaR of surplus": hedge.cvar,
-            "Mean surplus return": hedge.mean,
-        }
-        rows = [*hedge.weights.items(), *figures.items(), ("Share of variance left unhedged", share)]
-        count, weight = len(hedge.weights), Column(unit="percent", decimals=1)
-        held = [self.frontier.classes.index(name) for name in shown]
+        table = hedge.weights.rename_axis("class").reset_index()
+        held = table["weight"].nlargest(_MOST_ON_PAGE)
         return Exhibit(
             name="hedge",
             title="The best liability hedge",
             headline=headline,
-            table=pd.DataFrame(rows, columns=["item", "value"]),
-            columns={"item": Column("Class or measure", "text"), "value": Column("Value")},
-            row_units=[*[weight] * count, *[self._amount()] * len(figures), weight],
-            page_rows=[*held, *range(count, len(rows))],
+            table=table,
+            columns={"class": Column("Class", "text"), "weight": Column("Weight", "percent", 1)},
+            chart=Bars("class", ["weight"], horizontal=True, rows=list(held[held >= 5e-4].index)),
             takeaways=[
-                f"The liability has a standard deviation of {show(hedge.liability_sd)}. With this mix, "
-                f"surplus has {show(hedge.sd)}: no mix within the limits has less."
+                f"The liability has a standard deviation of {show(hedge.liability_sd)}.",
+                f"With this mix, surplus has {show(hedge.sd)}. No mix within the limits has less.",
+                f"Its mean surplus return is {show(hedge.mean)}, and its CVaR {show(hedge.cvar)}.",
             ],
-            caption="The weights, then the risk, of the mix with the least variance of surplus return. What "
-            "is left comes from risks that no class tracks, the limits, and any shortfall of assets.",
+            caption="The mix with the least variance of surplus return. What is left comes from risks that "
+            "no class tracks, from the limits, and from any shortfall of assets.",
+        )
+
+    def hedge_risk(self, hedge: Hedge) -> Exhibit:
+        labels = {
+            "liability_sd": "Standard deviation of the liability",
+            "sd": "Standard deviation of surplus",
+            "cvar": "CVaR of surplus",
+            "mean": "Mean surplus return",
+            "unhedged_share": "Share of variance left unhedged",
+        }
+        return Exhibit(
+            name="hedge_risk",
+            title="Risk left by the best hedge",
+            table=pd.DataFrame({"measure": list(labels), "value": [getattr(hedge, name) for name in labels]}),
+            columns={"measure": Column("Measure", "text", names=labels), "value": Column("Value")},
+            row_units=[*[self._amount()] * 4, "percent"],
+            layout="data",
         )
 
     def classes(self) -> Exhibit:
         outcomes = self.frontier.outcomes
         names, values = list(outcomes.classes), outcomes.returns
+        losses, caption = -values, "Each column's own return. Check these against the scenarios' source."
         if outcomes.liability is not None:
             names, values = [*names, "Liability"], np.column_stack([values, outcomes.liability])
-        measures = {"mean": values.mean(axis=0), "sd": sd(values), "cvar": cvar(-values, outcomes.tail)}
+            losses = np.column_stack([losses, outcomes.liability])
+            caption += " The liability's worst scenarios are those in which it rises most."
+        measures = {"mean": values.mean(axis=0), "sd": sd(values), "cvar": cvar(losses, outcomes.tail)}
         measures |= {"lowest": values.min(axis=0), "highest": values.max(axis=0)}
         labels = "Mean", "Standard deviation", f"CVaR, worst {percent(outcomes.tail)}", "Lowest", "Highest"
         columns = {name: self._amount(label) for name, label in zip(measures, labels, strict=True)}
@@ -240,7 +250,7 @@ class FrontierExhibits:
             title="The scenarios as read",
             table=pd.DataFrame({"class": names, **measures}),
             columns={"class": Column("Class", "text"), **columns},
-            caption="Each column's own return. Check these against the assumptions behind the scenarios.",
+            caption=caption,
         )
 
     def methods(self) -> TextPage:

@@ -4,6 +4,7 @@ Run `python tests/benchmarks/frontier.py` with the `benchmarks` dependency group
 """
 
 import time
+from functools import partial
 
 import cvxpy as cp
 import numpy as np
@@ -38,12 +39,12 @@ def ours(returns):
     return efficient_frontier(returns, tail=TAIL, points=POINTS).to_frame()
 
 
-def fortitudo(returns):
+def fortitudo(returns, demean=True):
     import fortitudo.tech as ft
 
     count = returns.shape[1]
     problem = ft.MeanCVaR(
-        returns.to_numpy(), -np.eye(count), np.zeros(count), alpha=1 - TAIL, options={"demean": False}
+        returns.to_numpy(), -np.eye(count), np.zeros(count), alpha=1 - TAIL, options={"demean": demean}
     )
     return problem.efficient_frontier(POINTS)
 
@@ -77,7 +78,10 @@ def run():
     error = np.abs(frontier["risk"] - full_program(returns, [-1.0, *targets[1:]])).max()
     fortitudo(returns.head(500)), pyportfolioopt(returns.head(500), targets[:1])  # imports are not timed
     seconds = best_time(lambda: ours(returns), 5)
-    over_fortitudo = best_time(lambda: fortitudo(returns), 5) / seconds
+    # It can measure CVaR from the mean or from zero. Take the faster.
+    over_fortitudo = (
+        min(best_time(partial(fortitudo, returns, demean), 3) for demean in (True, False)) / seconds
+    )
     over_pyportfolioopt = best_time(lambda: pyportfolioopt(returns, targets), 2) / seconds
     growth = best_time(lambda: ours(larger), 3) / seconds
     print(f"Frontier: {POINTS} CVaR points on 10,000 scenarios and 8 assets in {seconds:.3f} s")
