@@ -4,7 +4,7 @@ from esg.common.lazy import lazy_names
 
 _HOMES = {
     "InputError": "esg.common.errors",
-    "Study": "alm.study.study",
+    "Study": "alm.api",
     "efficient_frontier": "alm.allocation.frontier",
     "Limits": "alm.allocation.limits",
     "cvar": "alm.allocation.measures",

@@ -21,6 +21,10 @@ def build_app() -> App:
         version=lambda: version("opeb-alm"),
         result_action="return_value",
     )
+    app.command("alm.cli.study:init", help="Copy an example study to start from.")
+    app.command("alm.cli.study:check", help="Show what a study file says, and flag what looks wrong.")
+    app.command("alm.cli.study:value", help="Value a plan on its actuary's assumptions.")
+    app.command("alm.cli.study:run", help="Run a study, and write its report.")
     app.command("alm.cli.frontier:frontier", help="Find the efficient mixes on your own scenarios.")
     app.command("alm.cli.scenarios:scenarios", help="Generate, calibrate, target and validate scenarios.")
     return app

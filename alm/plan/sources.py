@@ -1,5 +1,6 @@
 """The files that a study reads, and what it has to say about them."""
 
+import hashlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,6 +20,7 @@ class Sources:
     folder: Path
     paths: list[Path] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    digests: dict[Path, str] = field(default_factory=dict)  # SHA-256, as each file stood when it was read
 
     def path(self, name: str) -> Path:
         path = self.folder / name.replace("\\", "/")
@@ -28,6 +30,8 @@ class Sources:
     def record(self, path: Path) -> None:
         if path.is_file() and path not in self.paths:
             self.paths.append(path)
+            with path.open("rb") as file:
+                self.digests[path] = hashlib.file_digest(file, "sha256").hexdigest()
 
     def note(self, text: str) -> None:
         if text not in self.notes:

@@ -13,6 +13,10 @@ if TYPE_CHECKING:
     import pandas as pd
 
 LEDGER = ".alm-files"  # what the last run wrote, which is all that the next run may replace or remove
+_LOCKED = (
+    "the file is open or read-only; nothing was changed",
+    "close it in Excel or the PDF viewer, and run again",
+)
 
 
 def _refuse_inputs(targets: Iterable[Path], inputs: Iterable[Path]) -> None:
@@ -52,9 +56,32 @@ def _swap_in(stage: Path, folder: Path, outgoing: Iterable[Path]) -> None:
             after.replace(before)
         if isinstance(error, PermissionError):
             locked = source if stage not in source.parents else target
-            fix = "close it in Excel or the PDF viewer, and run again"
-            raise bad_input("the file is open or read-only; nothing was changed", fix, file=locked) from None
+            raise bad_input(*_LOCKED, file=locked) from None
         raise
+
+
+def _replaceable(folder: Path, names: list[Path], inputs: Iterable[Path]) -> set[Path]:
+    """The last run's files. Refuses if writing `names` would replace any other."""
+    ledger = folder / LEDGER
+    listed = ledger.read_text(encoding="utf-8").splitlines() if ledger.is_file() else []
+    ours = {Path(name) for name in listed if folder.resolve() in (folder / name).resolve().parents}
+    _refuse_inputs((folder / name for name in {*ours, *names}), inputs)
+    for name in names:
+        if name not in ours and (folder / name).exists():
+            fix = "move it, or choose another --out"
+            raise bad_input("this file was not written by an earlier run", fix, file=folder / name)
+    return ours
+
+
+def check_folder(folder: Path, names: Iterable[str], inputs: Iterable[Path] = ()) -> None:
+    """Refuse now, before a long run, a folder that could not take these files at its end."""
+    with _stage(folder):
+        ours = _replaceable(folder, [Path(name) for name in names], inputs)
+    for path in (folder / name for name in sorted(ours) if (folder / name).is_file()):
+        try:
+            path.open("ab").close()  # Windows refuses this while another program holds the file
+        except PermissionError:
+            raise bad_input(*_LOCKED, file=path) from None
 
 
 @contextmanager
@@ -62,15 +89,8 @@ def output_folder(folder: Path, inputs: Iterable[Path] = ()) -> Iterator[Path]:
     """Yield an empty folder to write in. On success its files replace the last run's in `folder`."""
     with _stage(folder) as stage:
         yield stage
-        ledger = folder / LEDGER
-        listed = ledger.read_text(encoding="utf-8").splitlines() if ledger.is_file() else []
-        ours = {Path(name) for name in listed if folder.resolve() in (folder / name).resolve().parents}
         names = _files_in(stage)
-        _refuse_inputs((folder / name for name in {*ours, *names}), inputs)
-        for name in names:
-            if name not in ours and (folder / name).exists():
-                fix = "move it, or choose another --out"
-                raise bad_input("this file was not written by an earlier run", fix, file=folder / name)
+        ours = _replaceable(folder, names, inputs)
         (stage / LEDGER).write_text("\n".join(name.as_posix() for name in names), encoding="utf-8")
         _swap_in(stage, folder, [*ours, Path(LEDGER)])
 

@@ -1,0 +1,150 @@
+"""`alm init`, `alm check`, `alm value` and `alm run`."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from textwrap import fill
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
+
+from alm.cli.terminal import progress_bar, say, show_table
+from esg.common.errors import InputError
+from esg.common.output import check_folder
+
+if TYPE_CHECKING:
+    from alm.report.exhibit import Exhibit
+
+
+def init(example: str, folder: Path, /) -> None:
+    """Copy an example study to start from. Every example is an invented plan.
+
+    Parameters
+    ----------
+    example
+        teachers (a public plan with a census), corporate (a taxable VEBA) or county (payments, no census).
+    folder
+        A new or empty folder.
+    """
+    from alm.study.examples import copy_example
+
+    copy_example(example, folder)
+    name = f'"{folder}"' if " " in str(folder) else folder
+    say(f"Copied the example to {folder}. Edit study.toml there, and then:")
+    say(f"  alm check {name}\n  alm run {name}")
+
+
+def check(study: Path, /) -> None:
+    """Show what a study file says, with every default that it uses, and flag what looks wrong.
+
+    Parameters
+    ----------
+    study
+        A study file, or a folder that holds study.toml.
+    """
+    from alm.api import Study
+    from alm.report.study import notes, position
+    from alm.study.assumptions import DEFAULT, UNSET, assumptions
+
+    try:
+        loaded, lacking = Study.load(study, to_run=True), []
+    except InputError as error:
+        loaded, lacking = Study.load(study), list(error.problems)
+    valuation, inputs = loaded.value(), loaded.inputs
+    say(f"{inputs.settings.title}, at {inputs.date}: {'an open' if inputs.is_open else 'a closed'} group")
+    for exhibit in position.understood(valuation):
+        _show(exhibit)
+    settings = assumptions(inputs)
+    _list("Defaults used", (f"{s.setting}: {s.value}" for s in settings.itertuples() if s.source == DEFAULT))
+    _list("Not set", filter(None, [", ".join(settings["setting"][settings["source"] == UNSET])]))
+    _list("Files read", (path.name for path in inputs.sources.paths))
+    _list("Before alm run", (f"{p.where}: {p.message}; {p.fix}" for p in lacking))
+    found = notes.of_valuation(valuation)
+    _remarks(found)
+    if notes.CAUTIONS not in found:
+        say("\nNothing looks implausible.")
+
+
+def value(study: Path, /, *, out: Path) -> None:
+    """Value a plan on its actuary's assumptions.
+
+    Parameters
+    ----------
+    study
+        A study file, or a folder that holds study.toml.
+    out
+        The folder for the PDF, workbook and tables.
+    """
+    from alm.api import Study
+    from alm.report.study import notes
+
+    valuation = Study.load(study).value()
+    valuation.write(out)
+    _show(valuation.exhibits["valuation"])
+    _remarks(notes.of_valuation(valuation))
+    say(f"\nWrote report.pdf, results.xlsx, manifest.json, tables and charts in {out}")
+
+
+def run(
+    study: Path,
+    /,
+    *,
+    out: Path | None = None,
+    scenarios: int | None = None,
+    seed: int | None = None,
+    jobs: int | None = None,
+    paths: Annotated[bool, Parameter(negative=())] = False,
+) -> None:
+    """Run a study, and write its report.
+
+    Parameters
+    ----------
+    study
+        A study file, or a folder that holds study.toml.
+    out
+        The folder for the results. The default is reports/NAME, after the study's folder.
+    scenarios
+        How many to run, in place of the study's count.
+    seed
+        In place of the study's seed.
+    jobs
+        How many cores to use. The default is all of them. Results do not depend on it.
+    paths
+        Also write every scenario's economy, costs and fund paths, as Parquet files.
+    """
+    from joblib import cpu_count
+
+    from alm.api import Study
+    from alm.report.study import notes, risk_reward
+    from alm.report.study.files import file_names
+    from alm.study.manifest import changes_since
+    from alm.study.study import run_changes
+
+    loaded = Study.load(study, run_changes(scenarios, seed), to_run=True)
+    out = out or Path("reports", loaded.inputs.file.resolve().parent.name)
+    check_folder(out, file_names(paths), loaded.inputs.sources.paths)
+    changed = changes_since(out, loaded.inputs)
+    with progress_bar() as progress:
+        results = loaded.run(jobs=cpu_count() if jobs is None else jobs, paths=paths, progress=progress)
+        progress("Writing the report", 1.0)
+        results.write(out)
+        progress("Done", 1.0)
+    _show(risk_reward.brief(results))
+    _remarks(notes.of_run(results))
+    _list("Changed since the last run in this folder", filter(None, [", ".join(changed)]))
+    say(f"\nThe report is {out / 'report.pdf'}")
+    say(f"Beside it are results.xlsx, manifest.json, tables{', paths' * paths} and charts.")
+
+
+def _show(exhibit: "Exhibit") -> None:
+    show_table(exhibit.title, *exhibit.formatted())
+
+
+def _remarks(found: dict[str, list[str]]) -> None:
+    for heading, texts in found.items():
+        _list(heading, texts)
+
+
+def _list(heading: str, lines: Iterable[str]) -> None:
+    wrapped = [fill(line, 100, initial_indent="- ", subsequent_indent="  ") for line in lines]
+    if wrapped:
+        say("\n".join(["", heading, *wrapped]))

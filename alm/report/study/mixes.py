@@ -1,0 +1,123 @@
+"""The mixes compared: what they hold, what they may earn, and what each does on day one."""
+
+from collections.abc import Iterator
+
+from alm.report.charts.specs import FloatingBars, Mark, Weights
+from alm.report.columns import Column
+from alm.report.exhibit import Exhibit
+from alm.report.formats import count, listing, money, percent
+from alm.report.pages import Page
+from alm.report.study import words
+from alm.report.study.risk_reward import short_mix_column
+from alm.study.outcomes import COMPOUND_YEARS
+from alm.study.results import Results
+
+SECTION = "Mixes and frontiers"
+
+
+def pages(results: Results) -> Iterator[Page]:
+    yield weights(results)
+    yield compound_returns(results)
+    yield day_one(results)
+
+
+def weights(results: Results) -> Exhibit:
+    table, shares = results.mixes, results.risk_reward["risky_share"]
+    today, low, high = (percent(share) for share in (shares[results.position()], shares.min(), shares.max()))
+    headline = f"Today's mix holds {today} in risky assets"
+    if low != high:
+        headline = f"The study compares {len(table)} mixes, from {low} to {high} risky; today's is {today}"
+    is_risky = dict(zip(results.inputs.market.classes, results.holdings.is_risky, strict=True))
+    risky = [words.class_in_text(name) for name in table if is_risky[name]]
+    families = {
+        "ladder": "A mix named by its risky share keeps today's proportions among the risky classes, and "
+        "among the rest.",
+        "frontier": "Surplus mixes are evenly spaced along the surplus frontier, from its least risk.",
+    }
+    kinds = [text for family, text in families.items() if (results.risk_reward["family"] == family).any()]
+    return Exhibit(
+        name="mixes",
+        section=SECTION,
+        title="The mixes compared",
+        headline=headline,
+        table=table.reset_index(),
+        columns={"mix": short_mix_column(results), **words.weight_columns(table)},
+        chart=Weights("mix", list(table), [Mark(results.position(), "Today")], y_label="Share of the trust"),
+        caption=" ".join(
+            [f"Risky assets are {listing(risky)}."] * bool(risky) + [*kinds, "Mixes are rebalanced yearly."]
+        ),
+    )
+
+
+def compound_returns(results: Results) -> Exhibit:
+    table, years = results.compound_returns.reset_index(), min(COMPOUND_YEARS, results.years)
+    today = results.risk_reward["risky_share"][results.position()]
+    marks = [Mark(int(row), "Today") for row in table.index[(table["risky_share"] - today).abs() < 1e-9]]
+    low, high = table.iloc[0], table.iloc[-1]
+    headline = (
+        f"From {percent(low['risky_share'])} to {percent(high['risky_share'])} risky, the mean return goes "
+        f"from {percent(low['mean'], 1)} to {percent(high['mean'], 1)} a year"
+    )
+    if words.is_uncertain(results):
+        headline += (
+            f", and a poor one (5th percentile) from {percent(low['p5'], 1)} to {percent(high['p5'], 1)}"
+        )
+    return Exhibit(
+        name="compound_returns",
+        section=SECTION,
+        title=f"Compound return over {count(years, 'year')}, by risky share",
+        headline=headline,
+        table=table,
+        columns={
+            "risky_share": Column("Risky share", "percent", 0),
+            **words.band_columns(Column(unit="percent", decimals=1)),
+        },
+        chart=FloatingBars("risky_share", "p5", "p95", "mean", marks=marks, y_label="Return a year"),
+        caption="After fees and before any tax. Each share keeps today's proportions among the risky classes, "
+        f"and among the rest. {count(results.inputs.market.count, 'scenario')}.",
+    )
+
+
+def _day_one_headline(results: Results) -> str:
+    table = results.day_one
+
+    def span(name: str) -> str:
+        low, high = money(table[name].min()), money(table[name].max())
+        return f"is {low} under every mix" if low == high else f"runs from {low} to {high} by mix"
+
+    if len(table) == 1:
+        only = table.iloc[0]
+        return (
+            f"The funding liability is {money(only['funding_liability'])}, and the first year's contribution "
+            f"{money(only['contribution'])}"
+        )
+    return f"The funding liability {span('funding_liability')}; the first contribution {span('contribution')}"
+
+
+def day_one(results: Results) -> Exhibit:
+    policy = results.inputs.settings.contributions
+    rates = "The funding rate is the actuary's under every mix."
+    if policy.funding_rate == "by_mix":
+        rates = "A mix's funding rate is the actuary's, plus its expected return less that of today's mix."
+    return Exhibit(
+        name="day_one",
+        section=SECTION,
+        title="What each mix does on day one",
+        headline=_day_one_headline(results),
+        table=results.day_one.reset_index(),
+        columns={
+            "mix": words.mix_column(results),
+            "expected_return": Column("Expected return", "percent", 2),
+            "funding_rate": Column("Funding rate", "percent", 2),
+            "funding_liability": Column("Funding liability", "money"),
+            "funded_ratio": Column("Funded ratio", "percent", 1),
+            "service_cost": Column("Service cost", "money"),
+            "actuarial_contribution": Column("Actuarial contribution", "money"),
+            "contribution": Column("Paid in under the policy", "money"),
+        },
+        highlight=[results.position()],
+        caption=f"Expected returns are compound, after fees and tax. {rates} The actuarial contribution is "
+        f"service cost and expenses, with the unfunded liability paid off over {count(policy.years, 'year')}. "
+        "Benefits that the sponsor pays itself are not counted as paid in. The economic liability is "
+        f"{money(results.valuation.summary['economic_liability'])} under every mix.",
+    )

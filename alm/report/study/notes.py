@@ -1,0 +1,48 @@
+"""What a reader must know of the data and the run. The report and the terminal show the same."""
+
+from collections.abc import Iterable, Iterator
+
+from alm.report.formats import listing
+from alm.report.pages import Passage, TextPage
+from alm.report.study import words
+from alm.study.check import cautions
+from alm.study.results import Results
+from alm.study.valuation import Valuation
+
+CAUTIONS, INFERRED, OF_RUN = "Worth checking", "Read or inferred", "About this run"
+
+Notes = dict[str, list[str]]
+
+
+def _sentences(groups: dict[str, Iterable[str]]) -> Notes:
+    found = {name: [f"{text.rstrip('.')}." for text in texts] for name, texts in groups.items()}
+    return {name: list(dict.fromkeys(texts)) for name, texts in found.items() if texts}
+
+
+def of_valuation(valuation: Valuation) -> Notes:
+    return _sentences({CAUTIONS: cautions(valuation), INFERRED: valuation.inputs.sources.notes})
+
+
+def of_run(results: Results) -> Notes:
+    return of_valuation(results.valuation) | _sentences({OF_RUN: _run_notes(results)})
+
+
+def _run_notes(results: Results) -> Iterator[str]:
+    table, economy = results.risk_reward, results.inputs.market.economy
+    if not words.is_uncertain(results):
+        cause = "There is one scenario" if results.inputs.market.count == 1 else "Every scenario is the same"
+        yield f"{cause}, so nothing here measures risk."
+    if economy and economy.stress:
+        yield "Every scenario follows the economy's stress, so the odds shown are those given that stress."
+    if outside := list(table["mix"][~table["within_limits"]]):
+        yield f"Outside the study's limits: {listing(outside)}."
+    for (kind, _), frontier in results.frontiers.solved.items():
+        yield from (
+            f"{'Asset-only' if kind == 'asset' else 'Surplus'} frontier: {note}" for note in frontier.notes
+        )
+
+
+def page(notes: Notes) -> Iterator[TextPage]:
+    if notes:
+        passages = [Passage(heading, "\n\n".join(texts)) for heading, texts in notes.items()]
+        yield TextPage(section="Appendix", title="Notes on the data and the run", passages=passages)

@@ -1,0 +1,44 @@
+"""The board report and the valuation report, assembled from their sections."""
+
+from dataclasses import replace
+from importlib import import_module
+
+from alm.report.exhibit import Exhibit
+from alm.report.formats import long_date
+from alm.report.pages import Page, Report
+from alm.report.study import frontiers, mixes, notes, position, risk_reward
+from alm.study.inputs import Inputs
+from alm.study.report_settings import SECTIONS
+from alm.study.results import Results
+from alm.study.valuation import Valuation
+
+NOTICE = "Projections, not an actuarial opinion"
+
+
+def board_report(results: Results) -> Report:
+    inputs = results.inputs
+    chosen = [name for name in SECTIONS if name in inputs.settings.report.sections]
+    pages = [page for name in chosen for page in import_module(f"{__package__}.{name}").pages(results)]
+    # Users' scripts read these tables, whichever sections are chosen.
+    named = {page.name for page in pages if isinstance(page, Exhibit)}
+    for exhibit in (risk_reward.table(results), mixes.weights(results), frontiers.table(results)):
+        if exhibit.name not in named:
+            pages.append(replace(exhibit, layout="data", chart=None))
+    pages += [*notes.page(notes.of_run(results))]
+    return _report(inputs, "Asset-liability study", pages)
+
+
+def valuation_report(valuation: Valuation) -> Report:
+    pages = [*position.valuation_pages(valuation), *notes.page(notes.of_valuation(valuation))]
+    return _report(valuation.inputs, "Valuation", pages)
+
+
+def _report(inputs: Inputs, subtitle: str, pages: list[Page]) -> Report:
+    return Report(
+        title=inputs.settings.title,
+        subtitle=subtitle,
+        date=f"As of {long_date(inputs.date)}",
+        notice=NOTICE,
+        branding=inputs.settings.report.located(inputs.file.parent),
+        pages=pages,
+    )

@@ -1,0 +1,225 @@
+"""What each mix saves and what it risks, against today's."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from alm.report.charts.specs import FloatingBars, Mark, Panels, Reference, Scatter
+from alm.report.columns import Column
+from alm.report.exhibit import Exhibit
+from alm.report.formats import count, listing, money
+from alm.report.pages import Page
+from alm.report.study import words
+from alm.report.study.steps import steps
+from alm.study.results import Results, percentiles
+
+SECTION = "Risk and reward"
+RISKS = {"risk": "tail risk", "market_risk": "market risk"}
+_FAMILIES = {
+    "ladder": "Risky share",
+    "frontier": "Surplus frontier",
+    "current": words.TODAY,
+    "own": "Other mixes",
+}
+
+
+def pages(results: Results) -> Iterator[Page]:
+    if words.is_uncertain(results):
+        yield cost_range(results)
+    if words.is_uncertain(results) and words.mix_matters(results):
+        yield chart(results)
+    yield table(results)
+    if len(results.steps):
+        yield steps(results, SECTION)
+
+
+def definitions(results: Results) -> str:
+    tail = words.tail_share(results)
+    return (
+        f"All against today's mix, in present value. Tail risk: the rise in the mean of the worst {tail} of "
+        f"costs. Market risk: the mean rise in cost in the {tail} of scenarios where risky assets do worst."
+    )
+
+
+def columns(results: Results) -> dict[str, Column]:
+    early, late = (words.calendar(results.inputs, year) for year in (results.midpoint, results.years))
+    return {
+        "mix": words.mix_column(results),
+        "is_current": Column("Today's mix"),
+        "risky_share": Column("Risky share", "percent", 0),
+        "mean_cost": Column("Mean cost", "money"),
+        "tail_cost": Column("Tail cost", "money"),
+        "reward": Column("Average saving", "money"),
+        "risk": Column("Tail risk", "money", signed=True),
+        "market_risk": Column("Market risk", "money", signed=True),
+        **dict.fromkeys(("reward_se", "risk_se", "market_risk_se"), Column("Standard error", "money")),
+        "runs_out_by_midpoint": Column(f"Runs out by {early}", "chance"),
+        "runs_out": Column(f"Runs out by {late}", "chance"),
+        "family": Column("Kind", "text", names=_FAMILIES),
+        "within_limits": Column("Within limits"),
+        "risk_knee": Column("Knee on tail risk"),
+        "market_risk_knee": Column("Knee on market risk"),
+    }
+
+
+def odds_shown(results: Results) -> list[str]:
+    return ["runs_out_by_midpoint", "runs_out"][results.midpoint == results.years :]
+
+
+def knees(results: Results) -> dict[str, int]:
+    """The position of each risk's knee, where it has one."""
+    table = results.risk_reward
+    marked = {risk: table.index[table[f"{risk}_knee"]] for risk in RISKS}
+    return {risk: int(rows[0]) for risk, rows in marked.items() if len(rows) and words.is_uncertain(results)}
+
+
+def knee_sentence(results: Results) -> str:
+    found = {RISKS[risk]: results.names[row] for risk, row in knees(results).items()}
+    if not found:
+        return "Neither curve has a knee, a point past which more risk buys clearly less saving."
+    lead = "The knee, past which more risk buys less saving, is at"
+    if len(found) == 2 and len(set(found.values())) == 1:
+        return f"{lead} {found['tail risk']} on both measures."
+    lacking = "".join(f"; {risk} has none" for risk in RISKS.values() if risk not in found)
+    return f"{lead} {listing(f'{mix} on {risk}' for risk, mix in found.items())}{lacking}."
+
+
+def reward_headline(results: Results) -> str:
+    table = results.risk_reward
+    best = table.loc[table["reward"].idxmax()]
+    if len(table) == 1:
+        return f"Today's mix, the only one run, has a mean cost of {money(best['mean_cost'])}"
+    if not words.mix_matters(results):
+        return f"The mix makes no difference: each has a mean cost of {money(best['mean_cost'])}"
+    if not words.beyond_noise(results, best, "reward"):
+        return "No mix costs less on average than today's by more than sampling noise"
+    return f"The mix with the lowest mean cost, {best['mix']}, {words.trade_off(results, best)}"
+
+
+def chart(results: Results) -> Exhibit:
+    rows, today = results.risk_reward, results.position()
+    measures = [f"{name}{part}" for name in ("reward", *RISKS) for part in ("", "_se")]
+    series = rows["family"].map(_FAMILIES)
+    frame = rows[["mix", *measures]].assign(label=rows["mix"].map(words.short_name), series=series)
+    frame.loc[frame["label"] == words.TODAY, "label"] = ""
+    joined = [_FAMILIES[name] for name in ("ladder", "frontier") if (rows["family"] == name).sum() > 1]
+
+    def panel(risk: str, title: str) -> Scatter:
+        marks, knee = [Mark(today, "Today")], knees(results).get(risk)
+        if knee is not None:
+            marks = [Mark(today, "Today, the knee")] if knee == today else [*marks, Mark(knee, "Knee")]
+        return Scatter(
+            risk,
+            "reward",
+            "label",
+            "series",
+            connect=joined,
+            x_error=f"{risk}_se",
+            y_error="reward_se",
+            error_scale=words.NOISE,
+            marks=marks,
+            references=[Reference(0), Reference(0, axis="x")],
+            title=title,
+            x_label=f"{words.capitalized(RISKS[risk])}: more cost than today's mix",
+        )
+
+    tail, known = words.tail_share(results), columns(results)
+    best = rows.loc[rows["reward"].idxmax()]
+    odds = words.odds_against_today(results, best) if words.beyond_noise(results, best, "reward") else ""
+    return Exhibit(
+        name="risk_reward_chart",
+        section=SECTION,
+        title="Average saving against each risk",
+        headline=reward_headline(results),
+        table=frame,
+        columns={name: known[name] for name in ("mix", *measures)}
+        | {"label": Column("Label", "text"), "series": Column("Kind", "text")},
+        chart=Panels(
+            panel("risk", f"In the costliest {tail} of scenarios"),
+            panel("market_risk", f"In the worst {tail} of markets"),
+            same_scale=True,
+        ),
+        takeaways=[
+            "Higher is cheaper on average. Farther right is dearer when things go badly.",
+            knee_sentence(results),
+            *filter(None, [odds.replace("Its chance", f"Under {best['mix']}, the chance", 1)]),
+            "Read both charts. An empty trust has nothing left to lose, so tail risk alone can flatter risk."
+            if rows["runs_out"].max() > 0.05
+            else "Read both charts. A mix can look safer on one measure and riskier on the other.",
+        ],
+        caption=f"{definitions(results)} Bars reach two standard errors each way. {words.basis(results)}",
+    )
+
+
+def _risk_headline(results: Results) -> str:
+    if not (words.mix_matters(results) and words.is_uncertain(results)):
+        return reward_headline(results)
+    rows = results.risk_reward
+    lowest = {risk: rows.loc[rows[risk].idxmin()] for risk in RISKS}
+    named = {risk: row["mix"] for risk, row in lowest.items() if words.beyond_noise(results, row, risk)}
+    if not named:
+        return "No mix lowers either risk from today's by more than sampling noise"
+    if len(named) == 2 and len(set(named.values())) == 1:
+        return f"Both risks are lowest at {named['risk']}, which {words.trade_off(results, lowest['risk'])}"
+    parts = [
+        f"{label} is lowest at {named[risk]}" if risk in named else f"no mix clearly lowers {label}"
+        for risk, label in RISKS.items()
+    ]
+    return words.capitalized("; ".join(parts))
+
+
+def table(results: Results) -> Exhibit:
+    rows, known = results.risk_reward, columns(results)
+    measures = [f"{name}{part}" for name in ("reward", *RISKS) for part in ("", "_se")]
+    limits = [] if rows["within_limits"].all() else ["within_limits"]
+    knee = f" {knee_sentence(results)}" * (words.mix_matters(results) and words.is_uncertain(results))
+    return Exhibit(
+        name="risk_reward",
+        section=SECTION,
+        title="Cost, saving, risk and the chance of running out",
+        headline=_risk_headline(results),
+        table=rows,
+        columns={name: column for name, column in known.items() if name in rows},
+        page_columns=["mix", "mean_cost", "tail_cost", *measures, *odds_shown(results), *limits],
+        highlight=[results.position()],
+        caption=f"{definitions(results)} A figure under two standard errors may be noise.{knee} "
+        + words.basis(results),
+    )
+
+
+def brief(results: Results) -> Exhibit:
+    """The table, narrow enough for a terminal."""
+    shown = ["mix", "mean_cost", "reward", *RISKS, *odds_shown(results)]
+    return replace(table(results), title="Against today's mix, in present value", page_columns=shown)
+
+
+def cost_range(results: Results) -> Exhibit:
+    frame = percentiles(results.costs.to_numpy().T, results.names).reset_index()
+    today = frame.iloc[results.position()]
+    return Exhibit(
+        name="economic_cost",
+        section=SECTION,
+        title="Economic cost by mix",
+        headline=f"Under today's mix the plan costs the sponsor {money(today['mean'])} on average, and "
+        f"from {money(today['p5'])} to {money(today['p95'])} in nine scenarios out of ten",
+        table=frame,
+        columns={"mix": short_mix_column(results), **words.band_columns(Column(unit="money"))},
+        chart=cost_bars(results),
+        caption=f"Economic cost is the present value of what the sponsor pays over "
+        f"{count(results.years, 'year')}, plus the economic liability then unfunded, less a credit for any "
+        f"surplus. Today's assets are not counted as a cost. {words.basis(results)}",
+    )
+
+
+def short_mix_column(results: Results) -> Column:
+    """For a chart's axis."""
+    rungs = results.risk_reward["family"] == "ladder"
+    if not rungs.all():
+        return words.MIX
+    return Column("Risky share", "text", names={mix: words.short_name(mix) for mix in results.names})
+
+
+def cost_bars(results: Results) -> FloatingBars:
+    """For a table that starts with a row of percentiles for each mix."""
+    marks = [Mark(results.position(), "Today")]
+    rows = range(len(results.names))
+    return FloatingBars("mix", "p5", "p95", "mean", ("p25", "p75"), marks, rows=rows, y_label="Economic cost")

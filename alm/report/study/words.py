@@ -1,0 +1,136 @@
+"""The names and phrases that every section shares."""
+
+from collections.abc import Iterable
+from datetime import timedelta
+
+import pandas as pd
+
+from alm.report.columns import Column
+from alm.report.formats import chance, count, money, percent
+from alm.study.inputs import Inputs
+from alm.study.results import PERCENTILES, Results
+
+NOISE = 2.0  # standard errors
+TODAY = "Today's mix"
+BANDS = [f"p{p}" for p in PERCENTILES]
+MIX = Column("Mix", "text")
+_CLASSES = {"tips": "TIPS", "us_large": "US large cap", "us_small": "US small cap", "non_us": "Non-US stocks"}
+
+
+def class_label(name: str) -> str:
+    words = ("US" if word == "us" else word for word in name.split("_"))
+    return _CLASSES.get(name) or capitalized(" ".join(words))
+
+
+def class_in_text(name: str) -> str:
+    """As it reads inside a sentence."""
+    label = class_label(name)
+    return label if label[:2].isupper() else label[0].lower() + label[1:]
+
+
+def capitalized(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def weight_columns(classes: Iterable[str]) -> dict[str, Column]:
+    return {name: Column(class_label(name), "percent", 0) for name in classes}
+
+
+def mix_column(results: Results) -> Column:
+    """Names today's mix as such on the page. CSV files keep the plain name."""
+    name = results.current.name
+    return Column("Mix", "text", names={} if name == TODAY else {name: f"{name} (today)"})
+
+
+def short_name(mix: str) -> str:
+    """For a crowded axis: a rung of the ladder goes by its share alone."""
+    return mix.removesuffix(" risky") if mix.endswith("% risky") else mix
+
+
+def calendar(inputs: Inputs, year: int) -> int:
+    """The calendar year in which plan year `year` ends. A valuation on January 1 closes the year before."""
+    return (inputs.date - timedelta(1)).year + year
+
+
+def dated(inputs: Inputs, by_year: pd.DataFrame) -> pd.DataFrame:
+    """A table indexed by plan year, with `year` and `calendar_year` as its first columns."""
+    table = by_year.reset_index()
+    table.insert(1, "calendar_year", calendar(inputs, 0) + table["year"])
+    return table
+
+
+YEARS = {"year": Column("Plan year", "count"), "calendar_year": Column("Year", "year")}
+
+
+def band_columns(like: Column) -> dict[str, Column]:
+    labels = {f"p{p}": f"{p}th" for p in PERCENTILES} | {"p50": "Median", "mean": "Mean"}
+    return {name: Column(label, like.unit, like.decimals) for name, label in labels.items()}
+
+
+def milestones(rows: int, most: int = 6) -> list[int]:
+    """Evenly spaced positions in a table by year, with the first and the last."""
+    step = next(step for step in (1, 2, 5, 10, 20, 50) if (rows - 1) / step <= most)
+    return sorted({*range(0, rows, step), rows - 1})
+
+
+def tail_share(results: Results) -> str:
+    return f"{100 * results.inputs.settings.cost.tail:.3g}%"
+
+
+def basis(results: Results) -> str:
+    market = results.inputs.market
+    return f"{count(market.count, 'scenario')} over {count(market.years, 'year')}."
+
+
+def rounding(results: Results) -> float:
+    """Dollars of cost below which a difference is only arithmetic."""
+    return max(1e-9 * float(results.risk_reward["mean_cost"].abs().max()), 0.5)
+
+
+def is_uncertain(results: Results) -> bool:
+    """False with one scenario, or with no volatility."""
+    scores = results.market_scores
+    return bool((results.costs.max() - results.costs.min()).max() > rounding(results) or scores.std() > 1e-9)
+
+
+def mix_matters(results: Results) -> bool:
+    """False with one mix, or with a trust that never holds anything."""
+    return bool(results.risk_reward[["reward", "risk", "market_risk"]].abs().max().max() > rounding(results))
+
+
+def beyond_noise(results: Results, row: pd.Series, measure: str) -> bool:
+    """Whether a row of `risk_reward` differs from today's mix on this measure."""
+    return bool(abs(row[measure]) > max(NOISE * row[f"{measure}_se"], rounding(results)))
+
+
+def trade_off(results: Results, row: pd.Series) -> str:
+    """What a mix does against today's. Both risks are always named, since neither is enough alone."""
+
+    def phrase(measure: str, up: str, down: str, level: str) -> str:
+        if not beyond_noise(results, row, measure):
+            return level
+        return (up if row[measure] > 0 else down).format(money(abs(row[measure])))
+
+    reward = phrase("reward", "saves {} on average", "costs {} more on average", "costs about the same")
+    if not is_uncertain(results):
+        return reward.removesuffix(" on average")
+    tail = phrase("risk", "{} more", "{} less", "about the same")
+    market = phrase("market_risk", "{} more", "{} less", "about the same")
+    return f"{reward}, with {tail} tail risk and {market} market risk"
+
+
+def odds_against_today(results: Results, row: pd.Series) -> str:
+    """The chance of running out under a mix, beside today's. Empty if neither ever does."""
+    today = results.risk_reward.iloc[results.position()]
+    years = {results.midpoint: "runs_out_by_midpoint", results.years: "runs_out"}
+    parts = [
+        f"{chance(row[name])} by {calendar(results.inputs, year)} (today's mix: {chance(today[name])})"
+        for year, name in years.items()
+        if row[name] or today[name]
+    ]
+    return f"Its chance of running out is {' and '.join(parts)}." if parts else ""
+
+
+def rate(value: float) -> str:
+    """A typed rate, with the decimals that it needs: 7%, 6.5%, 7.25%."""
+    return percent(value, next((d for d in (0, 1) if abs(round(100 * value, d) - 100 * value) < 1e-7), 2))

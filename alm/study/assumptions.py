@@ -1,0 +1,119 @@
+"""Every setting that a study uses, in words, with where it came from."""
+
+import re
+from collections.abc import Iterator, Mapping
+from datetime import date
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+import pandas as pd
+from pydantic import BaseModel, ValidationError
+from pydantic.fields import FieldInfo
+
+from alm.plan.lookup import Lookup
+from alm.plan.mortality import BySex, MortalitySettings
+from alm.plan.settings import GroupSettings, MemberSource, StreamSettings
+from alm.plan.trend import Trend
+from alm.study.inputs import Inputs
+
+TYPED, DEFAULT, UNSET = "Study file", "Default", "Not set"
+_NOT_ASSUMPTIONS = {"format", "title", "description", "report"}
+_ON_ONE_ROW = (Lookup, Trend, MortalitySettings, BySex, MemberSource)
+_RATE_TABLES = {"retirement", "early_retirement", "turnover", "disability", "salary_scale", "spouse_coverage"}
+_DOLLAR_TABLES = {"costs", "retiree_premium", "amount"}
+_TABLE_VALUES = {"value", "values", "male", "female"}
+_SHORT_FORMS = {"value", "values", "file", "table", "rates"}  # what a setting's short form stands for
+
+
+def assumptions(inputs: Inputs) -> pd.DataFrame:
+    """Columns `setting`, `meaning`, `value` and `source`: the study file, another file's name, a default,
+    or "Not set" for an option that is off. Settings that do not apply to this study are left out."""
+    files = {path.name for path in inputs.sources.paths}
+    resolved = {"scenarios.count": f"{inputs.market.count:,}", "scenarios.years": str(inputs.market.years)}
+    rows = []
+    for key, field, value, is_typed in _settings(inputs.settings, ""):
+        meaning, _, rest = (field.description or "").replace("`", "").partition(". ")
+        text = resolved.get(key) or in_words(value, _unit(key.rpartition(".")[2], field))
+        stated = re.search(r"(?:The default (?:is|comes)|Unset,) (.*?)\.(?: |$)", f"{meaning}. {rest}")
+        if is_typed:
+            source = ", ".join(sorted(name for name in files if _names(text, name))) or TYPED
+        elif text or stated:
+            text, source = text or (stated[1][0].upper() + stated[1][1:] if stated else ""), DEFAULT
+        else:
+            source = UNSET
+        rows.append((key, meaning.rstrip("."), text or "None", source))
+    return pd.DataFrame(rows, columns=["setting", "meaning", "value", "source"])
+
+
+def _names(text: str, file: str) -> bool:
+    return bool(re.search(rf"(?<![\w.-]){re.escape(file)}(?![\w-])", text))
+
+
+def _settings(model: BaseModel, prefix: str) -> Iterator[tuple[str, FieldInfo, Any, bool]]:
+    for name, field in type(model).model_fields.items():
+        key, value, is_typed = prefix + name, getattr(model, name), name in model.model_fields_set
+        inherits = isinstance(model, GroupSettings)  # what a group leaves out is the plan's, not a default
+        if key in _NOT_ASSUMPTIONS or not (is_typed or (not inherits and _applies(model, name))):
+            continue
+        if isinstance(value, BaseModel) and not isinstance(value, _ON_ONE_ROW):
+            yield from _settings(value, f"{key}.")
+        elif isinstance(value, dict) and any(isinstance(part, GroupSettings) for part in value.values()):
+            for group, part in value.items():
+                yield from _settings(part, f"{key}.{group}.")
+        elif isinstance(value, tuple) and value[1:] and isinstance(value[0], StreamSettings | MemberSource):
+            yield from ((f"{key}[{number}]", field, part, True) for number, part in enumerate(value, 1))
+        else:
+            yield key, field, value, is_typed
+
+
+def _applies(model: BaseModel, name: str) -> bool:
+    """A setting that a study would not use is refused, so ask whether its default could have been typed."""
+    try:
+        type(model).model_validate({key: getattr(model, key) for key in {*model.model_fields_set, name}})
+    except ValidationError:
+        return False
+    return True
+
+
+def _unit(name: str, field: FieldInfo) -> str:
+    declared = f"{field.annotation} {field.metadata}"
+    if name in _RATE_TABLES or name in ("rates", "aging", "tail") or "decimal_between" in declared:
+        return "%"
+    return "$" if name in _DOLLAR_TABLES or "_dollars" in declared else ""
+
+
+def in_words(value: Any, unit: str = "") -> str:
+    """A setting's value on one line; empty if it has none. `unit` is "%", "$" or nothing."""
+    if isinstance(value, BaseModel):
+        return _model_in_words(value, unit)
+    if isinstance(value, Mapping):
+        parts = {key: in_words(part, unit) for key, part in value.items()}
+        return ", ".join(f"{key}: {_enclosed(text)}" for key, text in parts.items())
+    if isinstance(value, tuple):
+        texts = [in_words(part, unit) for part in value]
+        return ("; " if any("," in text for text in texts) else ", ").join(texts)
+    if isinstance(value, bool):
+        return "Yes" if value else "No"
+    if isinstance(value, float):
+        return f"{100 * value:.8g}%" if unit == "%" else f"{unit}{value:,.12g}"
+    if isinstance(value, date):
+        return value.isoformat()
+    if isinstance(value, str | Path):
+        return PureWindowsPath(value).name if re.search(r"\.[A-Za-z]{3,7}(#.*)?$", str(value)) else str(value)
+    return "" if value is None else str(value)
+
+
+def _enclosed(text: str) -> str:
+    return f"({text})" if ", " in text or ": " in text else text
+
+
+def _model_in_words(model: BaseModel, unit: str) -> str:
+    parts = []
+    for name, field in type(model).model_fields.items():
+        if isinstance(model, Lookup):
+            own = unit if name in _TABLE_VALUES and not model.percent else ""
+        else:
+            own = _unit(name, field)
+        if name in model.model_fields_set and (text := in_words(getattr(model, name), own)):
+            parts.append(text if name in _SHORT_FORMS else f"{name.replace('_', ' ')} {_enclosed(text)}")
+    return ", ".join(parts)

@@ -1,0 +1,135 @@
+"""What a study's data look like, and what in them is allowed but unlikely."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from alm.fund.investments import class_investments, compound_return
+from alm.plan.cash_flows.plan import CashFlowPlan
+from alm.plan.plan import Plan
+from alm.plan.terms import Terms
+from alm.study.valuation import Valuation
+
+STATUSES = ("active", "deferred", "retired", "disabled", "spouse", "survivor", "child")
+FEW_SCENARIOS = 1000  # at 500, the risk of a 10-point move in risky share often has the wrong sign
+
+
+def headcounts(plan: Plan) -> pd.DataFrame:
+    """A row for each status: `count`, `mean_age` and `female_share`; for actives, mean service and pay."""
+    members = plan.members
+    weighted = members[["age", "sex", "service"]].mul(members["count"], axis=0)
+    totals = pd.concat([members[["count", "pay"]], weighted], axis=1).groupby(members["status"]).sum()
+    totals = totals.loc[[status for status in STATUSES if status in totals.index]]
+    means = totals.div(totals["count"], axis=0)
+    working = means[means.index == "active"]
+    columns = {"count": totals["count"], "mean_age": means["age"], "female_share": means["sex"]}
+    return pd.DataFrame(columns).assign(mean_service=working["service"], mean_pay=working["pay"])
+
+
+def cautions(valuation: Valuation) -> list[str]:
+    """What looks implausible, each with its likely cause. None of it stops a run."""
+    plan = valuation.inputs.plan
+    if isinstance(plan, CashFlowPlan):
+        found = list(_of_payments(plan, valuation))
+    else:
+        found = list(_of_members(plan))
+        for group, terms in plan.terms.items():
+            # Groups mostly share their costs and tables, so each finding is given once.
+            texts = [text for text in _of_terms(terms) if not any(f.endswith(text) for f in found)]
+            found += [f"Group {group}: " * bool(group) + text for text in texts]
+    return [*found, *_of_scale(valuation), *_of_rates(valuation)]
+
+
+def _of_members(plan: Plan) -> Iterator[str]:
+    counts = headcounts(plan)
+    if "active" in counts.index:
+        pay, service = counts.loc["active", ["mean_pay", "mean_service"]]
+        if 0 < pay < 15_000:
+            slip = "in thousands, or hourly" if pay < 1000 else "monthly"
+            yield f"Mean pay is ${pay:,.0f}, which looks {slip}. Pay is yearly dollars per person."
+        elif pay > 300_000:
+            yield f"Mean pay is ${pay:,.0f}, which looks like a row's total. Pay is per person."
+        if service > 10 and "retired" not in counts.index:
+            yield f"Actives have {service:.0f} years of service on average, but no retiree is listed."
+    for status, youngest, oldest in (("active", 30, 60), ("retired", 55, 85)):
+        if status in counts.index and not youngest <= (age := counts.loc[status, "mean_age"]) <= oldest:
+            yield f"The mean age of {status} members is {age:.1f}. Check their ages and status."
+
+
+def _of_terms(terms: Terms) -> Iterator[str]:
+    medicare = min(terms.settings.medicare_age, 65)
+    ages = [medicare - 1, medicare + 1]
+    own = [stream for stream in terms.streams if "retiree" in stream.covers]
+    amounts = np.array([stream.amounts.mean(axis=0)[ages] for stream in own]).reshape(-1, 2)
+    is_health = np.array([stream.index.follows == "health" for stream in own], dtype=bool)
+    before, after = np.maximum(amounts[is_health], 0).sum(axis=0)
+    age, cost, least = (ages[0], before, 2500) if before else (ages[1], after, 600)
+    if 0 < cost < least:
+        yield f"Costs at age {age} are ${cost:,.0f}, which looks monthly. Costs are yearly."
+    elif cost > 60_000:
+        yield f"Costs at age {age} are ${cost:,.0f}, which looks like a total. Costs are per covered life."
+    if 0 < before < after and terms.settings.coverage_ends not in range(ages[1] + 1):
+        yield (
+            f"Costs are higher on Medicare (${after:,.0f} at age {ages[1]}) than before it (${before:,.0f}). "
+            "They should leave out what Medicare pays."
+        )
+    for age, net in zip(ages, amounts.sum(axis=0), strict=True):
+        if net < -0.5:
+            yield f"At age {age}, premiums and offsets exceed costs by ${-net:,.0f} a year."
+    years = np.arange(56)
+    expectancy = np.mean([np.cumprod(1 - terms.mortality.rates(s, 65 + years, years)).sum() for s in (0, 1)])
+    if not 14 <= expectancy <= 29:
+        yield f"Life expectancy at 65 is {expectancy + 0.5:.0f} years. Check the mortality table and its scale."
+    if (turnover := terms.turnover[:, 40, 10].mean()) > 0.25:
+        yield f"Turnover at age 40 with 10 years of service is {turnover:.0%} a year. Check its units."
+
+
+def _of_payments(plan: CashFlowPlan, valuation: Valuation) -> Iterator[str]:
+    if plan.tail_share > 0.25:
+        yield f"The payments extended by formula hold {plan.tail_share:.0%} of the value. Ask for more years."
+    if (gap := valuation.reconciliation["difference"].abs().max()) > 0.05:
+        yield f"A reported figure is missed by {gap:.1%}. Check the trend, the rate and the report's figures."
+
+
+def _of_scale(valuation: Valuation) -> Iterator[str]:
+    settings, figures = valuation.inputs.settings, valuation.summary
+    liability, benefits, payroll = figures[["accrued_liability", "first_year_benefits", "payroll"]]
+    if liability <= 0:
+        yield "The plan has no accrued liability. Check eligibility, participation, costs and premiums."
+        return
+    if (assets := settings.fund.assets) and not 0.005 <= assets / liability <= 3:
+        yield f"Assets are {assets / liability:,.2%} of the funding liability. Check that both are in dollars."
+    if benefits > 0 and liability < 3 * benefits:
+        yield f"The liability is only {liability / benefits:.1f} years of benefits. Check when cover ends."
+    if valuation.inputs.is_open and 0 < payroll < benefits:
+        yield f"Benefits are {benefits / payroll:,.1f} times payroll. Check the units of both."
+    if settings.fund.expenses > 0.03 * liability:
+        yield f"Yearly expenses are {settings.fund.expenses / liability:,.0%} of the liability. Check them."
+    if settings.contributions.rate and not payroll:
+        yield "Contributions are a share of pay, but there is no payroll, so nothing is paid in."
+    if (most := max(settings.contributions.dollars or [0])) and not 1e-4 <= most / liability <= 2:
+        yield f"The largest scheduled contribution is ${most:,.0f}. Check that it is in dollars."
+
+
+def _of_rates(valuation: Valuation) -> Iterator[str]:
+    inputs, fees = valuation.inputs, valuation.inputs.settings.fund.fees
+    rate, market = inputs.discount_rate, inputs.market
+    uncapped = [index.trend[-1] for index in valuation.projection.indexes if not index.capped]
+    if (ultimate := max(uncapped, default=-1)) > rate:
+        yield (
+            f"Trend stays at {ultimate:.2%} for ever, above the discount rate of {rate:.2%}, "
+            "so the most distant payments count the most."
+        )
+    if (fee := max(fees.values(), default=0) if isinstance(fees, dict) else fees) > 0.03:
+        yield f"Investment fees are {fee:.1%} of assets a year. Half a percent is written 0.005."
+    if inputs.holdings is None:
+        return
+    returns = class_investments(market.pilot, inputs.settings.fund).after_tax()
+    if rate > (expected := compound_return(inputs.holdings.current @ returns)) + 0.01:
+        yield (
+            f"The discount rate of {rate:.2%} is well above the {expected:.2%} that today's mix is expected "
+            "to earn after fees and tax, so the funding liability looks low."
+        )
+    if market.count < FEW_SCENARIOS and not (market.economy and market.economy.deterministic):
+        yield f"With under {FEW_SCENARIOS:,} scenarios, the risk of a move may have the wrong sign. Use 10,000."
