@@ -20,7 +20,7 @@ def single_rate(benefits: Floats, positions: Floats, expected: float, index: Flo
     """From projected benefits and opening net positions, each [years ahead, scenario]."""
     times = np.arange(len(benefits)) + timing
     benefits = np.maximum(benefits, 0)
-    covered = np.clip(positions, 0, benefits)
+    covered = np.clip(positions * (1 + expected) ** timing, 0, benefits)
     rest = (benefits - covered) * np.exp(-np.outer(times, np.log1p(index)))
     on_trust, on_index = (1 + expected) ** -times @ covered, rest.sum(axis=0)
     share = average(on_index, on_trust + on_index)

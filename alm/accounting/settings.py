@@ -30,7 +30,7 @@ class AccountingSettings(Settings):
     expected_return: Rate | None = None
     """For today's mix; others move with their own. The default is the valuation's discount rate."""
     recognition_years: float | None = Field(None, ge=1, le=50)
-    """The period for liability gains and losses. The default comes from the census, and is needed without one."""
+    """The period for liability gains and losses. With a census, it has a default."""
     deferrals: tuple[Layer, ...] = ()
     """GASB: opening deferred outflows (positive) and inflows (negative)."""
     benefit_change: float = Field(0.0, ge=-1e15, le=1e15)

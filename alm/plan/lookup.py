@@ -1,6 +1,7 @@
 """Rates and amounts by age, service and sex, typed in the study or read from a file."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -113,7 +114,7 @@ def read_schedule(
         known = YEARS[~np.isnan(row)]
         if not len(known):
             raise bad_input(f"there are no {sex} values", "give values for both sexes", file=file)
-        for before, after in zip(known[:-1], known[1:], strict=True):
+        for before, after in pairwise(known):
             if after > before + 1 and row[before] != row[after] and lookup.between is None:
                 raise bad_input(
                     f"the table skips from {by} {before} to {after}",

@@ -39,7 +39,7 @@ def read_members(
         if band is None or not cells["age"].between(*band).any():
             raise bad_input(f"ages = '{source.ages}' keeps no one", 'write a range such as "0-64" or "65+"')
         cells = cells[cells["age"].between(*band)]
-    if source.total and len(cells):
+    if source.total:
         scale = source.total / cells["count"].sum()
         cells = cells.assign(count=cells["count"] * scale, pay=cells["pay"] * scale)
     cells = _split_sexes(cells, source.male_share or 0.0)
@@ -82,7 +82,9 @@ def _from_file(
         sources.note(f"{table.path.name} has a group column, but the study gives every member the same terms")
         rows["group"] = ""
     table.problems.raise_any()
-    rows = rows[rows["count"] > 0].assign(pay=rows["pay"] * rows["count"])
+    rows = rows.assign(pay=rows["pay"] * rows["count"])[rows["count"] > 0]
+    if rows.empty:
+        raise bad_input("the file has no members", "check the counts", file=table.path)
     rows = _merged(rows, [name for name in rows if name not in ("count", "pay", "row")])
     cells = _spread(rows, survivors)
     if source.mean_age is None:
@@ -122,7 +124,7 @@ def _tilt_for(cells: pd.DataFrame, mean_age: float) -> float:
     def excess(tilt: float) -> float:
         return float(np.average(cells["age"], weights=_weighted(cells, tilt)["count"]) - mean_age)
 
-    if cells.empty or not excess(-2) < 0 < excess(0.5):
+    if not excess(-2) < 0 < excess(0.5):
         fix = "check it against the file, or remove it; it only shapes a band such as 75+"
         raise bad_input(f"no shape of the top age band gives a mean_age of {mean_age:g}", fix)
     return brentq(excess, -2, 0.5)

@@ -1,4 +1,4 @@
-"""Generational mortality: q(x, Y) = q(x) times the product over y = base + 1..Y of (1 - improvement(x, y))."""
+"""Generational mortality: q(x, Y) = q(x) times the product of 1 - improvement(x, y) from base + 1 to Y."""
 
 from dataclasses import dataclass
 from datetime import date, timedelta

@@ -83,7 +83,7 @@ def expected_payments(lives: Generation, rows: Leavers, person: str = "retiree")
                 at = np.clip(own_ages, 0, OLDEST)
                 if stream.unpriced.any() and (lacking := stream.unpriced[at] & exposure.any(axis=0)).any():
                     raise bad_input(
-                        f"the table for '{stream.name}' has nothing for age {at[lacking][0]}, which is covered",
+                        f"'{stream.name}' has nothing for age {at[lacking][0]}, which is covered",
                         "add rows on that side of Medicare age (0 is allowed), or set coverage_ends",
                     )
                 payments[:, position] += exposure * stream.amounts[sex, at]

@@ -82,8 +82,9 @@ def read_plan(settings: PlanSettings, trends: StudyTrends, sources: Sources, val
         for group, reader in readers.items()
         if group in in_use
     }
-    if members is not None and members.empty:
-        problems.add("the plan has no members", "check the counts", where="plan.members")
+    if trends.premium and not any(reader.settings.retiree_premium for reader in readers.values()):
+        fix = "remove it; a premium in `streams` takes its own trend"
+        problems.add("no retiree_premium is given for this trend", fix, where="valuation.premium_trend")
     problems.raise_any()
     terms = {group: Terms(readers[group].settings, **found) for group, found in tables.items()}
     for group in sorted(set(settings.groups) - in_use):
@@ -186,7 +187,5 @@ def _recent_hires(members: pd.DataFrame, terms: dict[str, Terms], pay_growth: fl
 
 
 def _profile(hires: pd.DataFrame) -> pd.DataFrame:
-    if hires.empty:
-        raise bad_input("the file lists no new hires", "check the counts", where="plan.entrants.members")
     cells = hires.groupby(["sex", "age"], as_index=False)[["count", "pay"]].sum()
     return cells.assign(share=cells["count"] / cells["count"].sum(), pay=cells["pay"] / cells["count"])

@@ -58,7 +58,7 @@ class StreamSettings(Settings):
     name: str
     """A label for reports."""
     kind: Literal["cost", "premium", "offset"] = "cost"
-    """The plan pays a cost. It receives a premium (from retirees, unless waived) or an offset (from others)."""
+    """The plan pays a cost. It receives a premium from retirees, unless waived, or an offset from others."""
     amount: Lookup
     """First-year dollars per person, by age and sex."""
     aging: Lookup | None = None
@@ -230,6 +230,15 @@ class EntrantSettings(Settings):
     """The yearly change in the number of actives."""
     group: str | None = None
     """The group that they join."""
+
+    @model_validator(mode="after")
+    def _hires_are_new_actives(self) -> Self:
+        for name in sorted(
+            {"status", "group", "service", "total"}
+            & (self.members.model_fields_set if self.members else set())
+        ):
+            raise ValueError(f"members.{name} does not apply to new hires; remove it")
+        return self
 
 
 class PlanSettings(TermsSettings):

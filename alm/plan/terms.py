@@ -119,6 +119,8 @@ class TermsReader:
             (has_actives, "eligibility", "[{ age = 55, service = 10 }]"),
             (has_actives, "retirement", '"retirement.csv"'),
             (settings.early_eligibility, "early_retirement", '"early.csv"'),
+            (settings.spouse_ends_with_retiree, "coverage_ends", "65"),
+            (settings.disability_service, "disability", '"disability.csv"'),
             (settings.early_retirement, "early_eligibility", "[{ age = 50, service = 10 }]"),
         ):
             with self.problems.gather():

@@ -64,7 +64,7 @@ class CostView:
 
 
 def cost_views(projection: Projection, scenarios: ScenarioSet, shift: float = 0.0) -> Iterator[CostView]:
-    """A view for each year from 0 to the horizon. Each assumes health trend `shift` higher from its year on."""
+    """A view for each year to the horizon. Each assumes health trend `shift` higher from its year on."""
     past, trend = projection.past, projection.trend()
     surprises = {
         "health": _Surprise(scenarios.health_inflation, scenarios.health_outlook),

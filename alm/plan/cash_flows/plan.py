@@ -156,13 +156,13 @@ def _split(
             if 0 < target < (total - retirees) @ values:
                 unearned = accrual.unearned_payments(total - retirees, values, target)
                 sources.note(
-                    f"The split between past and future service is inferred from the reported liability: "
-                    f"future service holds {target / value:.1%} of the value. The economic liability uses it too"
+                    f"The split between past and future service is inferred from the report: "
+                    f"future service holds {target / value:.1%} of the value. All three liabilities use it"
                 )
     scaling = liability / float((total - unearned) @ values) if liability else 1.0
     if abs(scaling - 1) > _MOST_SCALING:
         raise bad_input(
-            f"the payments give a liability of ${(total - unearned) @ values:,.0f}, far from the reported one",
+            f"the payments give ${(total - unearned) @ values:,.0f}, far from this liability",
             "check the units, the discount rate, the first year, and that the payments leave out new hires",
             where="cash_flows.reported.liability",
         )

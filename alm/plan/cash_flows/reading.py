@@ -51,7 +51,7 @@ def read_payments(settings: CashFlowSettings, sources: Sources, start: date) -> 
         )
     given = [flow for flow in _ALIASES if flow in table and flow != "year"]
     if "total" not in given and not {"retirees", "accrued"} & set(given):
-        fix = 'head a column total (or retirees, accrued and future_service), or set columns = { total = "..." }'
+        fix = 'head a column total (or retirees and accrued), or set columns = { total = "..." }'
         raise bad_input("no column holds the payments", fix, file=path)
     amounts = {flow: table.numbers(flow, low=-1e15, high=1e15) for flow in given}
     years, rows_used = read_years(table, "year")

@@ -53,7 +53,7 @@ class Schedule:
     def projection(
         self, horizon: int, elapsed: float, trend: tuple[float, ...] | None, *, closed: bool
     ) -> Projection:
-        """Between anniversaries, dollars are interpolated. `trend` replaces the embedded trend from then on."""
+        """Between anniversaries, dollars are interpolated. `trend` then replaces the embedded one."""
         group, width = self.closed if closed else self.group, horizon + _AHEAD
         embedded = self.index.path(0, YEARS)
         whole, part = int(elapsed), elapsed % 1

@@ -1,0 +1,188 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.optimize import brentq
+
+from alm.accounting.asc import corridor_amortization
+from alm.accounting.books import interest, recognized
+from alm.accounting.crossover import next_position, single_rate
+from tests.plans import RUNNABLE, paid, runnable_study, small_study
+
+OPEN = {"plan.entrants": {}, "fund.expenses": 500, "contributions.member_rate": 0.001}
+
+
+def books(study):
+    """Today's mix's statements and trust on the first block."""
+    results = study.run()
+    run = results.engine(results.inputs.market.block(0, 40))
+    statements = run.statements[results.position()]
+    return statements.balances | statements.flows, run.funds[results.position()], run.scenarios
+
+
+@pytest.mark.parametrize(
+    ("rate", "liability", "service_cost", "benefits", "published"),
+    [
+        (0.06, 34_934_061, 580_560, 3_180_031, 2_035_476),
+        (0.0313, 98_611_974, 4_227_020, 4_052_252, 3_155_443),
+    ],
+    ids=["Indian River County", "Pasco County schools"],
+)
+def test_published_interest_to_the_dollar(rate, liability, service_cost, benefits, published):
+    assert interest(rate, liability + service_cost, -benefits, 0.5) == pytest.approx(published, abs=1)
+
+
+def test_the_published_corridor_amortization():
+    assert round(corridor_amortization(106_000, 819_500, 455_000, 10.5)) == 2290
+    assert corridor_amortization(-80_000, 819_500, 455_000, 10.5) == 0
+
+
+def test_texass_crossover_projection_to_the_dollar(public_data):
+    table = pd.read_csv(public_data / "plans" / "txtrs_2024_gasb67_crossover.csv")
+    ours = next_position(table.fnp_begin, table.contributions - table.benefits - table.admin, 0.07, 0.5)
+    # Four printed figures go into each year, each rounded to the dollar.
+    assert (ours - table.fnp_end).abs().max() < 2
+    rate = single_rate(
+        table[["benefits"]].to_numpy(float),
+        table[["fnp_begin"]].to_numpy(float),
+        0.07,
+        np.array([0.0387]),
+        0.5,
+    )
+    assert rate[0] == pytest.approx(0.07, abs=1e-12)
+
+
+def test_layers_spread_evenly_over_a_fractional_period():
+    assert recognized(np.array([[100.0], [30.0], [0.0], [0.0]]), np.array([2.5, 1, 1, 1]))[
+        :, 0
+    ] == pytest.approx([40, 70, 20, 0])
+
+
+def test_the_single_rate_for_one_retiree_whose_trust_runs_out(tmp_path):
+    changes = RUNNABLE | {
+        "fund.assets": 3500,
+        "contributions": {"policy": "share_of_pay", "rate": 0.1},
+        "accounting": {"standard": "gasb"},
+    }
+    lines, _, scenarios = books(small_study(tmp_path, "retired,M,60,,,1", changes))
+    index, position, value = scenarios.municipal.par_yield(0, 20)[0], 3500, 0
+    for year in range(10):
+        benefit = 1000 * 1.04**year
+        covered = min(max(position, 0), benefit)
+        value += covered / 1.05**year + (benefit - covered) / (1 + index) ** year
+        position = (position - benefit) * 1.05
+    rate = brentq(lambda rate: paid(range(10), rate=rate) - value, 0, 0.1)
+    expected = {
+        "discount_rate": rate,
+        "liability": value,
+        "discount_down": paid(range(10), rate=rate - 0.01),
+        "discount_up": paid(range(10), rate=rate + 0.01),
+        "trend_down": paid(range(10), trend=0.03, rate=rate),
+        "trend_up": paid(range(10), trend=0.05, rate=rate),
+    }
+    assert {name: lines[name][0, 0] for name in expected} == pytest.approx(expected, rel=1e-9)
+
+
+def test_an_unfunded_plan_takes_each_scenarios_index_and_a_funded_one_its_return(tmp_path):
+    gasb = {"accounting": {"standard": "gasb"}, "plan.entrants": {}}
+    lines, _, scenarios = books(
+        runnable_study(tmp_path, gasb | {"fund.assets": 0, "contributions": {"policy": "pay_as_you_go"}})
+    )
+    np.testing.assert_allclose(
+        lines["discount_rate"], [scenarios.municipal.par_yield(t, 20) for t in range(13)], atol=1e-10
+    )
+    lines, fund, _ = books(runnable_study(tmp_path, gasb | {"contributions.amortization": "closed"}))
+    np.testing.assert_allclose(lines["discount_rate"], 0.05, atol=2e-6)
+    np.testing.assert_allclose(lines["liability"], fund.owed.liability, rtol=1e-4)
+
+
+def test_hires_contributions_count_only_above_their_service_cost(tmp_path):
+    def rate(share, entrants):
+        changes = {
+            "accounting": {"standard": "gasb"},
+            "contributions": {"policy": "share_of_pay", "rate": share},
+        }
+        return books(runnable_study(tmp_path, changes | {"plan.entrants": entrants}))[0]["discount_rate"][
+            0, 0
+        ]
+
+    # Service cost is about half a percent of pay.
+    assert rate(0.002, {}) == pytest.approx(rate(0.002, None), abs=1e-12)
+    assert rate(0.009, {}) > rate(0.009, None) + 1e-4
+
+
+@pytest.mark.parametrize(
+    "accounting",
+    [
+        {"standard": "gasb", "deferrals": [{"amount": -9000, "years": 2.5}]},
+        {
+            "standard": "asc",
+            "net_loss": 90_000,
+            "smoothing_years": 5,
+            "prior_service_cost": [{"amount": 7000}],
+        },
+        {"standard": "asc", "recognition": "immediate"},
+    ],
+)
+@pytest.mark.parametrize(
+    "policy", [{}, {"contributions": {"policy": "share_of_pay", "rate": 0.001}, "fund.assets": 60_000}]
+)
+def test_liability_assets_and_deferrals_reconcile_in_every_scenario(tmp_path, accounting, policy):
+    lines, fund, _ = books(
+        runnable_study(tmp_path, policy | OPEN | {"accounting": accounting, "fund.tax": {"income": 0.2}})
+    )
+    change = np.diff(lines["net_liability"] - lines["deferred"], axis=0)
+    np.testing.assert_allclose(change, lines["expense"] - fund.paths.sponsor_pays, atol=1e-6)
+    assert lines["expense"][5].std() > 0
+
+
+def test_gasb_deferrals_follow_a_ledger_of_layers(tmp_path):
+    lines, _, _ = books(
+        runnable_study(
+            tmp_path, {"accounting": {"standard": "gasb", "recognition_years": 3, "benefit_change": 700}}
+        )
+    )
+    for year in range(12):
+        due = (
+            lines["liability_loss"][max(year - 2, 0) : year + 1].sum(0) / 3
+            + lines["investment_loss"][max(year - 4, 0) : year + 1].sum(0) / 5
+        )
+        parts = lines["service_cost"][year] + lines["interest"][year] - lines["expected_return"][year]
+        np.testing.assert_allclose(lines["expense"][year], parts + due + 700 * (year == 0), atol=1e-6)
+
+
+def test_asc_for_one_active(tmp_path):
+    accounting = {
+        "standard": "asc",
+        "prior_service_cost": [{"amount": 500}],
+        "net_loss": 2000,
+        "expected_return": 0.07,
+    }
+    changes = RUNNABLE | {
+        "fund.assets": 3000,
+        "contributions": {"policy": "pay_as_you_go"},
+        "accounting": accounting,
+    }
+    lines, _, scenarios = books(small_study(tmp_path, "active,M,50,20,60000,1", changes))
+    years = np.arange(10.0, 20)
+    epbo = 1000 * 1.04**years @ np.exp(scenarios.corporate.log_discount(0, years)[:, 0])
+    rate = brentq(lambda rate: paid(years, rate=rate) - epbo, 0, 0.2)
+    apbo = epbo * 20 / 25
+    # Prior service cost spreads over 5 years to full eligibility, and losses over 10 to retirement.
+    cost = epbo / 25 * (1 + rate) + rate * apbo - 0.07 * 3000 + 500 / 5 + (2000 - 0.1 * apbo) / 10
+    ours = [lines[name][0, 0] for name in ("expected_obligation", "liability", "discount_rate", "expense")]
+    assert ours == pytest.approx([epbo, apbo, rate, cost], rel=1e-9)
+
+
+def test_smoothed_assets_take_in_each_gain_over_five_years(tmp_path):
+    lines, _, _ = books(runnable_study(tmp_path, {"accounting": {"standard": "asc", "smoothing_years": 5}}))
+    waiting = np.array([0.2, 0.4, 0.6, 0.8]) @ lines["investment_loss"][3:7]
+    np.testing.assert_allclose(lines["smoothed_assets"][7], lines["assets"][7] + waiting)
+
+
+def test_the_periods_for_gains_and_losses(tmp_path):
+    people = small_study(tmp_path, ["active,M,50,20,1,1", "retired,M,64,,,3"]).value().projection.workforce
+    assert people.remaining_service[0] == pytest.approx(10 / 4)
+    assert (
+        small_study(tmp_path, "retired,M,64,,,3").value().projection.workforce.inactive_life_expectancy[0]
+        == 6
+    )

@@ -1,0 +1,160 @@
+from datetime import date
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from alm.study.study import Study
+from esg.common.errors import InputError
+from tests.conftest import ROOT
+from tests.plans import RUNNABLE, paid, small_study
+
+PAYMENTS = [1000 * 1.04**year for year in range(10)] + [0]
+ALASKA = {"liability": 2_439_603e3, "service_cost": 18_232e3, "pv_benefits": 2_547_343e3}
+
+
+def from_file(folder, text, settings=None, changes=None):
+    cash_flows = {"file": "flows.csv", "open": False, **(settings or {})}
+    return small_study(
+        folder, [], {"plan": None, "cash_flows": cash_flows, **(changes or {})}, files={"flows.csv": text}
+    )
+
+
+def down(amounts, header="year,retirees", first=2026):
+    return "\n".join([header, *(f"{first + n},{amount}" for n, amount in enumerate(amounts))])
+
+
+def liability(study):
+    return study.value().summary["accrued_liability"]
+
+
+def test_a_retirees_payments_are_valued_as_the_retiree_is(tmp_path):
+    assert liability(from_file(tmp_path, down(PAYMENTS))) == pytest.approx(paid(range(10)))
+
+
+def test_the_studys_trend_replaces_the_embedded_one(tmp_path):
+    study = from_file(tmp_path, down(PAYMENTS), {"trend": 0.04}, {"valuation.trend": 0.06})
+    assert liability(study) == pytest.approx(paid(range(10), trend=0.06))
+
+
+def test_payments_at_the_years_end_keep_their_value(tmp_path):
+    assert liability(from_file(tmp_path, down(PAYMENTS), {"timing": "end"})) == pytest.approx(
+        paid(range(10)) / 1.05
+    )
+
+
+def test_years_across_in_bracketed_thousands(tmp_path):
+    years = ",".join(f"FY{26 + n}" for n in range(11))
+    text = f"Projected payments ($000s)\n,{years}\nRetirees," + ",".join(f"({p / 1000})" for p in PAYMENTS)
+    with pytest.raises(InputError, match="thousands"):
+        from_file(tmp_path, text)
+    assert liability(from_file(tmp_path, text, {"units": "thousands"})) == pytest.approx(paid(range(10)))
+
+
+def test_grouped_years_must_say_what_they_hold(tmp_path):
+    text, flat = "year,retirees\nFY26,100\nFY27-FY31,500\nFY32+,0", {"valuation.trend": 0}
+    with pytest.raises(InputError, match="grouped"):
+        from_file(tmp_path, text)
+    assert liability(from_file(tmp_path, text, {"grouped": "total"}, flat)) == pytest.approx(
+        paid(range(6), 100, 0)
+    )
+    assert liability(from_file(tmp_path, text, {"grouped": "each"}, flat)) == pytest.approx(
+        100 + paid(range(1, 6), 500, 0)
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "settings", "words"),
+    [
+        (down(PAYMENTS, first=2021), {}, "first_year"),
+        (down(PAYMENTS).replace("2029", "2039"), {}, "does not follow"),
+        (down(PAYMENTS[:4]), {}, "covers 4 years"),
+        (down(PAYMENTS, "year,total"), {}, "reported.liability"),
+        (
+            down(PAYMENTS, "year,total"),
+            {"reported": {"liability": 9e6, "service_cost": 10}},
+            "check the units",
+        ),
+        (down(PAYMENTS), {"report_date": date(2026, 6, 30)}, "report must date"),
+        (down(["1,2,3,9"] * 12, "year,retirees,accrued,future_service,total"), {}, "do not add up"),
+        (down([f"5,{100 + n}" for n in range(25)], "year,retirees,payroll"), {}, "plan is closed"),
+    ],
+)
+def test_payments_that_cannot_be_trusted_are_refused(tmp_path, text, settings, words):
+    with pytest.raises(InputError, match=words):
+        from_file(tmp_path, text, settings)
+
+
+@pytest.mark.parametrize(("report_date", "years"), [(date(2024, 12, 31), 1), (date(2024, 6, 30), 1.5)])
+def test_rolling_forward_from_the_report(tmp_path, report_date, years):
+    settings = {"report_date": report_date, "paid_since_report": 700, "reported": {"assets": 5000}}
+    valuation = from_file(tmp_path, down(PAYMENTS, first=2025), settings, {"fund.assets": 4500}).value()
+    on_anniversaries = [paid(range(n, 10)) * 1.05**n for n in range(3)]
+    assert valuation.summary["accrued_liability"] == pytest.approx(
+        np.interp(years, range(3), on_anniversaries)
+    )
+    for _, steps in valuation.bridge.groupby("of"):
+        running = steps.amount.iloc[0] + steps.amount.where(~steps.is_level, 0).cumsum()
+        np.testing.assert_allclose(running[steps.is_level], steps.amount[steps.is_level])
+    amounts = valuation.bridge.query("of == 'liability'").set_index("step").amount
+    assert amounts["Benefits paid"] == pytest.approx(-1000 - 1040 * (years - 1))
+
+
+def test_alaskas_published_totals_give_its_split_between_past_and_future_service(tmp_path, public_data):
+    settings = {
+        "file": str(public_data / "plans" / "aktrs_2021_projected_benefits_000s.csv"),
+        "columns": {"total": "healthcare_derived"},
+        "units": "thousands",
+        "reported": {"liability": ALASKA["liability"], "service_cost": ALASKA["service_cost"]},
+    }
+    trend = {"file": str(public_data / "plans" / "aktrs_2021_trend.csv"), "column": "rx_pct", "percent": True}
+    changes = {"valuation_date": date(2021, 6, 30), "valuation": {"discount_rate": 0.0738, "trend": trend}}
+    study = from_file(tmp_path, "", settings, changes)
+    summary = study.value().summary
+    print(summary, study.inputs.sources.notes)
+    assert summary["accrued_liability"] == pytest.approx(ALASKA["liability"])
+    assert summary["service_cost"] == pytest.approx(ALASKA["service_cost"])
+    # The present value is not an input: it tests the tail and the split. The published tail holds 8%.
+    assert summary["pv_benefits"] == pytest.approx(ALASKA["pv_benefits"], rel=0.02)
+    assert study.inputs.plan.tail_share == pytest.approx(0.08, abs=0.02)
+    assert any("inferred" in note for note in study.inputs.sources.notes)
+
+
+def test_the_teachers_exported_flows_give_each_mixs_cost_within_one_percent(tmp_path):
+    census = Study.load(ROOT / "scenarios" / "teachers", {"accounting": None, "scenarios.count": 200})
+    census.value().cash_flows.to_csv(tmp_path / "flows.csv")
+    settings = {"file": str(tmp_path / "flows.csv"), "trend": census.inputs.market.mean_trend}
+    flows = census.changed({"plan": None, "cash_flows": settings})
+    ratios = flows.run().risk_reward.mean_cost / census.run().risk_reward.mean_cost
+    print(ratios.min(), ratios.max())
+    np.testing.assert_allclose(ratios, 1, atol=0.01)
+
+
+def test_the_county_meets_its_report_and_its_hires_match_its_payroll():
+    study = Study.load(ROOT / "scenarios" / "county")
+    table = study.value().reconciliation
+    assert len(table) == 6 and table.difference.abs().max() < 0.02
+    projection = study.inputs.project(30)
+    accruing = projection.dollars(projection.entry_age(0.0625).accruing)
+    cost = pd.Series((accruing * projection.discount(0.0625)).sum(axis=1))
+    # A level workforce earns the same benefits before trend each year: cost outgrows pay only by trend.
+    assert cost.pct_change().iloc[15:].tolist() == pytest.approx([0.04] * 16, abs=0.002)
+
+
+@pytest.mark.parametrize("rate", [0.0625, 0.04])
+@pytest.mark.parametrize("is_open", [True, False])
+def test_the_liability_rolls_forward_with_no_gain_or_loss(rate, is_open):
+    closed = {} if is_open else {"cash_flows.open": False, "cash_flows.pay_growth": None}
+    changes = {
+        **RUNNABLE,
+        "scenarios.volatility": False,
+        "accounting": None,
+        "valuation.discount_rate": rate,
+        **closed,
+    }
+    expected = Study.load(ROOT / "scenarios" / "county", changes).run().valuation.expected
+    rolled = (expected.accrued_liability + expected.service_cost) * (1 + rate) - expected.benefits * (
+        1 + rate
+    ) ** 0.5
+    np.testing.assert_allclose(rolled[:-1], expected.accrued_liability[1:], rtol=1e-10)
+    assert (expected.service_cost >= 0).all()

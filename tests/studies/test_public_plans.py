@@ -1,0 +1,53 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from alm.study.study import Study
+
+HERE = Path(__file__).parent
+
+
+@pytest.fixture(scope="module")
+def alaska(public_data):
+    return Study.load(HERE / "alaska")
+
+
+def test_alaska_ties_to_its_published_valuation(alaska, public_data):
+    valuation = alaska.value()
+    ours, actives = valuation.summary / 1000, valuation.by_status.loc["Actives"] / 1000
+    assert ours[["pv_benefits", "accrued_liability"]].tolist() == pytest.approx(
+        [2_547_343, 2_439_603], rel=0.03
+    )
+    assert actives.tolist() == pytest.approx([768_698, 660_958], rel=0.05)
+    assert ours["service_cost"] == pytest.approx(18_232, rel=0.12)
+    published = pd.read_csv(
+        public_data / "plans" / "aktrs_2021_projected_benefits_000s.csv"
+    ).healthcare_derived
+    payments = valuation.cash_flows[["retirees", "accrued", "future_service"]].sum(axis=1)
+    assert len(published) == 30
+    np.testing.assert_allclose(payments[:30] / 1000, published, rtol=0.05)
+
+
+def test_a_whole_study_runs_on_alaska(alaska):
+    results = alaska.run(scenarios=50)
+    assert np.isfinite(results.risk_reward.select_dtypes("number")).all().all()
+    assert results.day_one.funding_liability[results.current.name] == pytest.approx(2_439_603e3, rel=0.03)
+
+
+def test_the_texas_grids_and_decrements_run_unedited(public_data):
+    study = Study.load(HERE / "texas")
+    members, terms = study.inputs.plan.members, study.inputs.plan.terms[""]
+    grid = pd.read_csv(public_data / "plans" / "txtrs_2024_actives_age_service.csv")
+    actives = members[members.status == "active"]
+    assert actives["count"].sum() == pytest.approx(970_872)
+    assert actives.pay.sum() == pytest.approx(grid["count"] @ grid.avg_pay)
+    # A woman in her first year; one ten years from the rule of 80 at 60; one who may retire unreduced at 66.
+    assert [terms.turnover[1, 30, 0], terms.turnover[1, 50, 20], terms.retirement[1, 66, 10]] == [
+        0.143011,
+        0.023991,
+        0.25,
+    ]
+    table = study.run(scenarios=50).risk_reward
+    assert len(table) == 16 and (table.mean_cost > 0).all()
