@@ -35,7 +35,7 @@ def read_sheets(path: Path, sheet: str | None = None) -> list[Sheet]:
         if sheet is not None and sheet not in book.sheet_names:
             raise bad_input(f"no sheet named '{sheet}'", suggest(sheet, book.sheet_names), file=path)
         grids = {
-            name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
             for name in (book.sheet_names if sheet is None else [sheet])
         }
     except CalamineError as error:

@@ -1,0 +1,80 @@
+"""Work sent to a Dask cluster. Nothing connects anywhere unless the user gives a scheduler's address."""
+
+import pickle
+import warnings
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from importlib.metadata import version
+from typing import Any, TypeVar
+
+from threadpoolctl import threadpool_limits
+
+from esg.common.errors import bad_input
+
+T = TypeVar("T")
+
+_CLIENT: ContextVar[Any] = ContextVar("client", default=None)
+_SECONDS_TO_CONNECT = 10
+
+
+def _versions() -> str:
+    return ", ".join(f"{name} {version(name)}" for name in ("opeb-alm", "numpy"))
+
+
+@contextmanager
+def scheduler(address: str | None) -> Iterator[None]:
+    """Inside the block, scenarios and batches run on the cluster at `address`. None runs them here."""
+    if address is None:
+        yield
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise bad_input("a cluster needs Dask", "install opeb-alm with its `cluster` extra") from None
+    try:
+        client = Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
+    except (OSError, ValueError):
+        raise bad_input(
+            f"no Dask scheduler answers at {address}", "start one, or check the address"
+        ) from None
+    with client:
+        theirs = client.run(_versions, on_error="return").values()
+        if not theirs:
+            raise bad_input(f"the cluster at {address} has no workers", "start at least one")
+        if any(found != _versions() for found in theirs):
+            raise bad_input("a worker would give other results", f"install {_versions()} on every worker")
+        token = _CLIENT.set(client)
+        try:
+            yield
+        finally:
+            _CLIENT.reset(token)
+
+
+def on_cluster() -> bool:
+    return _CLIENT.get() is not None
+
+
+def _call(work: Callable[..., T], *arguments: Any) -> T:
+    threadpool_limits(1, user_api="blas")  # for good, since a worker's other threads are running blocks too
+    return work(*arguments)
+
+
+def map_on_cluster(work: Callable[..., T], tasks: Iterable[tuple[Any, ...]]) -> Iterator[T]:
+    """Yield `work(*task)` in order. Tasks that a dead worker held are run again."""
+    import cloudpickle
+
+    client = _CLIENT.get()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")
+        # As a task, not scattered data, so that the scheduler can rebuild it if its only holder dies.
+        shared = client.submit(pickle.loads, cloudpickle.dumps(work), pure=False)
+    ahead = 2 * sum(client.nthreads().values())
+    running: deque[Any] = deque()
+    for task in tasks:
+        running.append(client.submit(_call, shared, *task, pure=False))
+        if len(running) > ahead:
+            yield running.popleft().result()
+    while running:
+        yield running.popleft().result()

@@ -1,0 +1,63 @@
+"""A real Dask cluster of two worker processes on loopback."""
+
+import os
+
+import pandas as pd
+import pytest
+from distributed import LocalCluster
+
+from esg.common.blocks import BLOCK_SIZE, map_blocks
+from esg.common.cluster import scheduler
+from esg.common.errors import InputError
+from tests.plans import runnable_study
+
+LOOPBACK = {
+    "host": "127.0.0.1",
+    "dashboard_address": None,
+    "worker_dashboard_address": "127.0.0.1:0",
+    "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
+}
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    with LocalCluster(n_workers=2, threads_per_worker=1, **LOOPBACK) as running:
+        yield running
+
+
+def test_blocks_run_on_the_workers_and_come_back_in_order(cluster):
+    with scheduler(cluster.scheduler_address):
+        done = list(map_blocks(lambda block, wanted: (block, wanted, os.getpid()), 9 * BLOCK_SIZE + 5))
+    assert [row[:2] for row in done] == [(block, BLOCK_SIZE) for block in range(9)] + [(9, 5)]
+    assert os.getpid() not in {row[2] for row in done}
+
+
+def test_results_are_identical_here_on_threads_and_on_a_cluster_that_loses_a_worker(cluster, tmp_path):
+    study = runnable_study(
+        tmp_path, {"scenarios": {"count": 12_000, "years": 4}, "accounting": {"standard": "asc"}}
+    )
+    killed = []
+
+    def kill_a_worker(stage, done):
+        if 0 < done < 0.5 and not killed:
+            killed.append(cluster.workers[0].process.process)
+            os.kill(killed[0].pid, 9)
+
+    with scheduler(cluster.scheduler_address):
+        remote = study.run(progress=kill_a_worker)
+    assert killed and not killed[0].is_alive()
+    for here in (study.run(), study.run(jobs=2)):
+        pd.testing.assert_frame_equal(here.costs, remote.costs, check_exact=True)
+        pd.testing.assert_frame_equal(here.risk_reward, remote.risk_reward, check_exact=True)
+        pd.testing.assert_frame_equal(
+            here.accounting("expense"), remote.accounting("expense"), check_exact=True
+        )
+
+
+def test_a_cluster_with_no_workers_is_refused():
+    with (
+        LocalCluster(n_workers=0, **LOOPBACK) as empty,
+        pytest.raises(InputError, match="no workers"),
+        scheduler(empty.scheduler_address),
+    ):
+        pass

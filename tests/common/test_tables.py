@@ -1,0 +1,127 @@
+from datetime import date
+
+import numpy as np
+import pytest
+import xlsxwriter
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from esg.common.cells import as_date, as_number
+from esg.common.errors import InputError
+from esg.common.settings import read_toml
+from esg.common.tables import read_table
+
+COLUMNS = {"name": (), "amount": ("cost",), "rate": ()}
+CLEAN = "name,amount,rate\nPeña,1234.5,0.065\nZoë,-500,0.1\n"
+
+
+def read(path):
+    table = read_table(path, COLUMNS, required=COLUMNS)
+    found = (
+        table.text("name"),
+        table.numbers("amount").tolist(),
+        table.numbers("rate", low=0, high=1).tolist(),
+    )
+    table.problems.raise_any()
+    return found
+
+
+def saved(tmp_path, text, encoding="utf-8"):
+    (tmp_path / "table.csv").write_bytes(text.encode(encoding))
+    return tmp_path / "table.csv"
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        (CLEAN, "utf-8-sig"),
+        (CLEAN.replace("\n", "\r\n"), "cp1252"),
+        (CLEAN.replace("\n", "\r"), "utf-8"),
+        (CLEAN.replace(",", "\t"), "utf-16"),
+        ("name;amount;rate\nPeña;1.234,5;0,065\nZoë;-500;0,1\n", "cp1252"),
+        ("sep=;\nname;amount;rate\nPeña;1234.5;0.065\nZoë;-500;0.1\n", "utf-8"),
+        (
+            'Rates, 2026\n\n NAME ,Cost ($),Rate\n\nPeña,"$1,234.50",6.5%\n'
+            ",,\nZoë,(500),10 %\nTotal,734.5,\nSource: invented",
+            "utf-8",
+        ),
+        ("name,amount,Rate (%)\nPeña,1234.5,6.5\nZoë,\u2212500,10\n", "utf-8"),
+    ],
+)
+def test_files_as_people_save_them_read_as_the_clean_one(tmp_path, text, encoding):
+    assert read(saved(tmp_path, text, encoding)) == (["Peña", "Zoë"], [1234.5, -500], [0.065, 0.1])
+
+
+def test_rows_that_are_passed_over_are_listed(tmp_path):
+    table = read_table(saved(tmp_path, CLEAN + "Total,734.5,\nSource: invented\n"), COLUMNS)
+    assert table.notes == [
+        "table.csv, row 4: passed over as a total",
+        "table.csv, row 5: passed over as a footnote",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (CLEAN.replace("-500", ""), "row 3, column 'amount': the cell is empty"),
+        (CLEAN.replace("-500", "#DIV/0!"), "row 3, column 'amount': '#DIV/0!' is not a number"),
+        (CLEAN.replace("-500", "nan"), "is not a number"),
+        (CLEAN.replace("0.065", "6.5"), "rates are decimals"),
+        (CLEAN.replace("1234.5", "1,234.5"), "row 2: more cells"),
+        ("name;amount;rate\na;1,234;1\n", "decimal mark or a thousands separator"),
+        ("name,amount,cost,rate\na,1,2,0\n", "two columns mean 'amount'"),
+        ("name,rate\na,1\n", "no column named 'amount'"),
+        ("name,amount,rate\n", "no rows"),
+        ("", "empty"),
+    ],
+)
+def test_what_is_bad_or_ambiguous_is_named(tmp_path, text, words):
+    with pytest.raises(InputError, match=words):
+        read(saved(tmp_path, text))
+
+
+def test_a_workbooks_table_is_found_and_its_error_cells_are_not_zero(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "book.xlsx") as book:
+        book.add_worksheet("Notes").write(0, 0, "Read me")
+        sheet = book.add_worksheet("Data")
+        for number, row in enumerate([["name", "amount", "rate"], ["a", 5, 0.1], ["b", None, 0.2]], 2):
+            sheet.write_row(number, 1, row)
+        sheet.write_formula(4, 2, "=1/0", None, "#DIV/0!")
+    with pytest.raises(InputError, match=r"\[Data\], row 5, column 'amount'"):
+        read(tmp_path / "book.xlsx")
+
+
+@settings(derandomize=True)
+@given(cents=st.integers(-(10**13), 10**13), day=st.dates(date(1930, 1, 1), date(2025, 12, 31)))
+def test_numbers_and_dates_survive_their_usual_spellings(cents, day):
+    amount = cents / 100
+    accounting = f"(${-amount:,.2f})" if cents < 0 else f"$ {amount:,.2f}"
+    european = f"{amount:,.2f}".translate(str.maketrans(",.", ".,"))
+    assert as_number(accounting) == as_number(european, decimal_comma=True) == amount
+    for form in (
+        "%Y-%m-%d",
+        "%m/%d/%Y",
+        "%m/%d/%y",
+        "%Y%m%d",
+        "%d-%b-%y",
+        "%B %d, %Y",
+        "%Y/%m/%d",
+        "%Y-%m-%d 00:00:00",
+    ):
+        assert as_date(day.strftime(form), False, date(2025, 12, 31)) == day
+    assert as_date(float((np.datetime64(day) - np.datetime64("1899-12-30")).astype(int)), False, day) == day
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ('members = "data\\new.csv"', "backslash"),
+        ("rate = 5%", "0.05 for 5%"),
+        ("assets = 1,000,000", "no \\$ or commas"),
+        ("title = \u201cPlan\u201d", "straight quotes"),
+        ("date = 12/31/2025", "2025-12-31"),
+    ],
+)
+def test_slips_in_a_settings_file_get_their_fix(tmp_path, line, words):
+    with pytest.raises(InputError, match=words):
+        read_toml(saved(tmp_path, f"# Settings\r\n{line}\r\n", "utf-8-sig"))
