@@ -3,6 +3,7 @@
 import datetime
 import glob
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -24,6 +25,33 @@ Repeated = Annotated[tuple[str, ...], Parameter(negative=(), show_default=False)
 Flag = Annotated[bool, Parameter(negative=(), show_default=False)]
 Files = Annotated[Path, Parameter(required=True)]
 CHECK_FAILED = 1
+# The columns of each table that fit a terminal, under short headings.
+_ON_SCREEN = {
+    "stages": {"stage": "Stage", "status": "Status", "years": "Years"},
+    "comparison": {
+        "series": "Volatility of",
+        "history_sd": "History",
+        "simulated_sd": "Simulated",
+        "matched": "Fitted",
+    },
+    "classes": {
+        "class": "Class",
+        "asked_return": "Return",
+        "simulated_return": "Got",
+        "asked_volatility": "Vol.",
+        "simulated_volatility": "Got",
+        "long_run_return": "Long run",
+    },
+    "facts": {"check": "Check", "value": "Value", "result": "Result"},
+    "rare_years": {"check": "A year", "once_in_years": "Once in", "result": "Result"},
+    "scores": {
+        "series": "CRPS of",
+        "horizon": "Years",
+        "cascade_crps": "Cascade",
+        "random_walk_crps": "Random walk",
+        "independent_normal_crps": "Independent",
+    },
+}
 
 
 @scenarios.command
@@ -138,9 +166,7 @@ def calibrate(
         name=out.stem,
     )
     pages = calibration_report(result)
-    _write_economy(
-        result.economy, pages, out, report, [*paths, *source.paths], ["stages", "comparison"], result.notes
-    )
+    _write_economy(result.economy, pages, out, report, [*paths, *source.paths], result.notes)
 
 
 @scenarios.command
@@ -210,7 +236,7 @@ def target(
     assumptions = read_assumptions(paths, returns, horizon, return_column)
     result = solve(source.economy, assumptions, naming, grade=grade, name=out.stem)
     pages = targeting_report(result, source.economy)
-    _write_economy(result.economy, pages, out, report, [*paths, *source.paths], ["classes"], result.notes)
+    _write_economy(result.economy, pages, out, report, [*paths, *source.paths], result.notes)
 
 
 @scenarios.command
@@ -267,7 +293,7 @@ def validate(
         raise bad_input(
             "no check applies to the file's series", "map inflation, yield_10y or return_us_large", file=path
         )
-    _write_report(validation_report(result), out, inputs, ["facts", "rare_years"])
+    _write_report(validation_report(result), out, inputs)
     for failure in result.failures:
         say(f"FAILED: {failure}")
     passed, failed = (checks == "pass").sum(), len(result.failures)
@@ -312,7 +338,7 @@ def backtest(
         result = run(
             history, source.economy, since=since, first=first, progress=lambda d: report("Fitting", d)
         )
-    _write_report(backtest_report(result), out, [*paths, *source.paths], ["scores"])
+    _write_report(backtest_report(result), out, [*paths, *source.paths])
 
 
 def _expanded(files: Sequence[Path]) -> list[Path]:
@@ -348,17 +374,15 @@ def _require_toml(out: Path) -> None:
         raise bad_input("an economy is a TOML file", "end the name in .toml", file=out)
 
 
-def _write_report(report: "Report", folder: Path, inputs: Iterable[Path], shown: Sequence[str]) -> None:
+def _write_report(report: "Report", folder: Path, inputs: Iterable[Path]) -> None:
     from alm.report.writer import write_report
 
     with output_folder(folder, [Path(str(path).partition("#")[0]) for path in inputs]) as staged:
         write_report(report, staged)
-    for name in shown:
-        header, rows = report[name].formatted()
-        columns = _ON_SCREEN.get(name, range(len(header)))
-        show_table(
-            report[name].headline, [header[i] for i in columns], ([row[i] for i in columns] for row in rows)
-        )
+    for exhibit in (exhibit for exhibit in report.exhibits if exhibit.name in _ON_SCREEN):
+        columns = _ON_SCREEN[exhibit.name]
+        _, rows = replace(exhibit, page_columns=list(columns)).formatted()
+        show_table(exhibit.headline, list(columns.values()), rows)
     say(f"\nWrote report.pdf, results.xlsx and tables in {folder}")
 
 
@@ -368,25 +392,13 @@ def _write_economy(
     out: Path,
     folder: Path | None,
     inputs: list[Path],
-    shown: Sequence[str],
     notes: Sequence[str],
 ) -> None:
     from esg.cascade.economy_file import economy_toml
 
     with output_file(out, inputs) as staged:
         staged.write_text(economy_toml(economy), encoding="utf-8")
-        _write_report(report, folder or out.with_name(f"{out.stem}-report"), inputs, shown)
+        _write_report(report, folder or out.with_name(f"{out.stem}-report"), inputs)
     say(f"Wrote the economy to {out}")
     for note in notes:
         say(f"Note: {note}")
-
-
-# The columns of each table that fit a terminal.
-_ON_SCREEN: dict[str, Sequence[int]] = {
-    "stages": (0, 1, 2),
-    "comparison": (0, 3, 4, 5, 8),
-    "classes": (0, 1, 2, 3, 4, 5, 6),
-    "facts": (0, 1, 3, 4, 5),
-    "rare_years": (0, 3, 5),
-    "scores": (0, 1, 3, 4, 5, 6),
-}

@@ -5,6 +5,8 @@ it. Aiming at the horizon alone would be perverse: low returns would call for yi
 the curve aims, within limits, at the firm's returns both over the horizon and in the long run.
 """
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 from scipy.optimize import lsq_linear
@@ -20,28 +22,28 @@ from esg.common.blocks import MOST_YEARS
 # For a parallel shift and a steepening of the long-run real curve: the most allowed, and the cost of a point
 # of each beside that of a point of one class's spread.
 _LIMITS, _COSTS = np.array([0.02, 0.0075]), np.array([0.3, 0.7])
-_CREDITS = (0.0, 0.5, 1.0, 1.5, 2.0, 3.0, 4.0, 6.0, 8.0, 10.0)
+_CREDITS, _BETAS = (0.0, 0.5, 1.0, 2.0, 3.0, 4.5, 6.0), (0.0, 0.1, 0.2, 0.3, 0.4, 0.5)
 
 
 def add_bonds(economy: Economy, asked: Assumptions) -> Economy:
-    """Set durations. A new class takes the credit exposure that best fits its risk and link to stocks."""
+    """Set durations. A new class takes the credit exposure and beta that come nearest to its assumptions."""
     for name, row in asked.table[asked.table["duration"] > 0].iterrows():
-        new = name not in economy.bonds
-        economy = economy.changed({f"bonds.{name}.duration": float(row["duration"])})
-        if not new:
-            continue
-        trials = {
-            f"trial_{i}": {"duration": float(row["duration"]), "credit": c} for i, c in enumerate(_CREDITS)
-        }
-        pilot = run_pilot(economy.changed({"bonds": trials}), asked.horizon, 20_000)
-        misses = pd.DataFrame(
-            {
-                "volatility": (pilot.volatility - row["volatility"]) / 0.01,
-                "correlation": (pilot.correlation[MARKET] - asked.correlations[name].get(MARKET, np.nan))
-                / 0.1,
+        terms = {"duration": float(row["duration"])}
+        if name not in economy.bonds:
+            trials = {
+                f"trial_{i}": terms | {"credit": credit, "beta": beta}
+                for i, (credit, beta) in enumerate(product(_CREDITS, _BETAS))
             }
-        ).loc[list(trials)]
-        economy = economy.changed({f"bonds.{name}.credit": _CREDITS[(misses**2).sum(axis=1).argmin()]})
+            pilot = run_pilot(economy.changed({"bonds": trials, "risky": None}), asked.horizon, 10_000)
+            misses = pd.DataFrame(
+                {
+                    "return": (pilot.mean(asked.average) - row["return"]) / 0.02,
+                    "volatility": (pilot.volatility - row["volatility"]) / 0.01,
+                    "link": (pilot.correlation[MARKET] - asked.correlations[name].get(MARKET, np.nan)) / 0.1,
+                }
+            )
+            terms = trials[(misses.loc[list(trials)] ** 2).sum(axis=1).idxmin()]
+        economy = economy.changed({f"bonds.{name}.{key}": value for key, value in terms.items()})
     return economy
 
 
@@ -84,16 +86,17 @@ def solve_yields(economy: Economy, asked: Assumptions) -> Economy:
 
 
 def solve_spreads(economy: Economy, base: Economy, asked: Assumptions, grade: int) -> Economy:
-    """Each class's spread over the horizon, and after it the base's, or what a long-run return needs."""
+    """Each class's spread over the horizon. Unless a long-run return is stated, an old class then goes back
+    to the base's spread, and a new one keeps its own."""
     rows = asked.table[asked.table.index.isin(economy.bond_classes)]
     means = run_pilot(economy, asked.horizon, 400_000).mean(asked.average)
     long_run = long_run_bond_returns(economy, asked) if rows["long_run_return"].notna().any() else means
     changes = {}
     for name, row in rows.iterrows():
-        after = by_year(base.setting(f"{_section(name)}.spread"))[-1] if name in base.bond_classes else 0.0
+        start = (1 + row["return"]) / (1 + means[name]) - 1
+        after = by_year(base.setting(f"{_section(name)}.spread"))[-1] if name in base.bond_classes else start
         if not np.isnan(row["long_run_return"]):
             after = (1 + row["long_run_return"]) / (1 + long_run[name]) - 1
-        start = (1 + row["return"]) / (1 + means[name]) - 1
         glide = {"start": round(start, 5), "long_run": round(after, 5), "hold": asked.horizon, "grade": grade}
         changes[f"{_section(name)}.spread"] = glide
     return economy.changed(changes)

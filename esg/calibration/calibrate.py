@@ -1,6 +1,7 @@
 """An economy from history, with the evidence that a reviewer will ask for."""
 
 import datetime
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,6 +28,7 @@ _NEEDS = {
     "health": "health_inflation",
     "level": "yield_10y",
     "slope": "yield_1y",
+    "premium": "breakeven_10y",
     "credit": "credit_spread",
     "stocks": f"return_{MARKET}",
 }
@@ -156,6 +158,7 @@ def _history_means(fit: Fit, window: pd.DataFrame, notes: list[str]) -> dict[str
 def _simulate(economy: Economy) -> dict[str, Floats]:
     plain = economy.changed({"stress": None, "deterministic": False, "parameter_uncertainty": False})
     series = generate(plain, scenarios=_SCENARIOS, years=_YEARS, seed=_SEED).series()
+    series["breakeven_10y"] = series["yield_10y"] - series["real_yield_10y"]
     return {name: values[_BURN_IN + 1 :] for name, values in series.items()}
 
 
@@ -164,8 +167,9 @@ def _compare(window: pd.DataFrame, simulated: dict[str, Floats], fit: Fit) -> pd
     fitted = {_NEEDS.get(stage, f"return_{stage}") for stage in fit.residuals}
     pairs = {}
     for name in (name for name in simulated if name in window and window[name].diff().count() >= 3):
-        pairs[name] = window[name], simulated[name], name in fitted and "yield" not in name
-        if "yield" in name:
+        level = bool(re.search(r"^(real_)?yield_|^breakeven", name))
+        pairs[name] = window[name], simulated[name], name in fitted and not level
+        if level:
             pairs[f"{name}_change"] = window[name].diff(), np.diff(simulated[name], axis=0), name in fitted
     rows = [
         {
@@ -190,7 +194,10 @@ def _stages(fit: Fit, window: pd.DataFrame, history: History) -> pd.DataFrame:
     for stage, column in (_NEEDS | {name: f"return_{name}" for name in fit.economy.risky}).items():
         years = window[column].dropna().index if column in window else []
         if stage in fit.residuals:
-            status, basis = "fitted", f"{years[0]}-{years[-1]}: {', '.join(history.files[column])}"
+            status, basis = (
+                "fitted",
+                f"{years[0]}-{years[-1]}: {', '.join(history.files[column].loc[years].unique())}",
+            )
         elif len(years) >= FEWEST_YEARS:
             status, basis = "kept", f"{column} is constant or broken, or the series it rests on is missing"
         else:

@@ -12,7 +12,8 @@ from esg.calibration.inflation_fit import fit_inflation
 from esg.calibration.matching import BETAS, SECTIONS, Variance
 from esg.cascade.drivers import STATES
 from esg.cascade.economy import STOCK_MEAN, Economy
-from esg.cascade.yields import breakeven_loadings, real_loadings
+from esg.cascade.yields import breakeven_loadings, nominal_loadings
+from esg.common.arrays import Floats
 from esg.common.errors import InputError, bad_input
 
 FEWEST_YEARS = 12
@@ -51,6 +52,8 @@ def fit_cascade(window: pd.DataFrame, base: Economy) -> Fit:
             _health(fit, logs)
         if "yield_10y" in logs:
             _yields(fit, 2 * np.log1p(window[[c for c in ("yield_10y", "yield_1y") if c in logs]] / 2))
+        if "breakeven_10y" in logs:
+            _premium(fit, window["breakeven_10y"])
         if "credit_spread" in logs:
             spreads = np.log(window["credit_spread"].where(window["credit_spread"] > 0))
             _stage(fit, "credit", spreads, matching.credit_variance, spreads.var())
@@ -139,14 +142,24 @@ def _stage(fit: Fit, stage: str, values: pd.Series, variance: Variance, wanted: 
     _match(fit, stage, variance, wanted, int(result.nobs), result)
 
 
+def _factors(fit: Fit, rates: pd.DataFrame, loadings: Floats, stages: list[str]) -> Floats:
+    """[year, stage]: the factors that give the rates, once the states fitted so far have had their part."""
+    states = pd.DataFrame(fit.states, index=rates.index).reindex(columns=list(STATES)).fillna(0)
+    own = loadings[:, [STATES.index(stage) for stage in stages]]
+    return (rates.to_numpy() - states.to_numpy() @ loadings.T) @ np.linalg.inv(own).T
+
+
+def _premium(fit: Fit, breakeven: pd.Series) -> None:
+    loadings = breakeven_loadings(fit.economy.inflation, np.array([10.0]))
+    values = pd.Series(_factors(fit, breakeven.to_frame(), loadings, ["premium"])[:, 0], breakeven.index)
+    _stage(fit, "premium", values, matching.yield_change_variance(10, breakeven=True), breakeven.diff().var())
+
+
 def _yields(fit: Fit, rates: pd.DataFrame) -> None:
     """Level and slope are read off the 10-year and 1-year yields, less expected inflation."""
     stages = ["level", "slope"][: rates.shape[1]]
     tenors = np.array([10.0, 1.0])[: len(stages)]
-    states = pd.DataFrame(fit.states, index=rates.index).reindex(columns=list(STATES)).fillna(0)
-    real = rates - states.to_numpy() @ breakeven_loadings(fit.economy.inflation, tenors).T
-    loadings = real_loadings(tenors)[:, [STATES.index(stage) for stage in stages]]
-    factors = real.to_numpy() @ np.linalg.inv(loadings).T
+    factors = _factors(fit, rates, nominal_loadings(fit.economy.inflation, tenors), stages)
     # Each factor moves both yields, so the two volatilities settle together.
     start = fit.economy
     jumps = {

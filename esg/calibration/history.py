@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from esg.calibration.publishers import YEARLY_COLUMNS, Source, read_sources
+from esg.calibration.publishers import LAST_RESORT, MONTHLY, YEAR_END, YEARLY_COLUMNS, Source, read_sources
 from esg.cascade.views import TENOR_YEARS
 from esg.common.errors import Problems, bad_input
 
@@ -24,7 +24,7 @@ _RATES_AGREE, _RETURNS_AGREE = 0.005, 0.05
 @dataclass(frozen=True)
 class History:
     table: pd.DataFrame  # a row for every year, NaN where unknown; decimals
-    files: dict[str, tuple[str, ...]]  # column -> the files that gave it
+    files: dict[str, pd.Series]  # column -> the file that gave each year
     curves: pd.DataFrame  # par yields by day, for a new starting curve
     notes: tuple[str, ...]
 
@@ -81,9 +81,13 @@ def read_history(paths: Iterable[Path], health: Literal["prices", "spending"] | 
         columns["credit_spread"], files["credit_spread"] = _join(
             spreads + yearly["credit_spread"], Problems()
         )
+    curves = _daily_curves(sources)
+    if "real_yield_10y" in columns and "yield_10y" in columns:
+        columns["breakeven_10y"] = _breakeven(columns, files, yearly["yield_10y"], curves)
+        files["breakeven_10y"] = files["real_yield_10y"]
     table = pd.DataFrame(columns).drop(columns="baa", errors="ignore")
     table = table.reindex(range(table.index.min(), table.index.max() + 1))
-    history = History(table, files, _daily_curves(sources), tuple(dict.fromkeys(notes)))
+    history = History(table, files, curves, tuple(dict.fromkeys(notes)))
     if health == "prices" and "health_inflation" not in table:
         raise bad_input("no file holds medical CPI", "add FRED's CPIMEDSL, or FRED-MD")
     spending_only = "health_spending" in table and "health_inflation" not in table
@@ -124,26 +128,42 @@ def _by_year(source: Source, notes: list[str]) -> Source:
     return replace(source, values=december.dropna())
 
 
-def _join(parts: list[Source], problems: Problems) -> tuple[pd.Series, tuple[str, ...]]:
+def _join(parts: list[Source], problems: Problems) -> tuple[pd.Series, pd.Series]:
     """Each year from the best source that has it, whatever order the files came in."""
     parts = [part for part in parts if len(part.values)]
-    joined, files = pd.Series(dtype=float, index=pd.Index([], dtype=int)), list[str]()
+    joined, files = (pd.Series(dtype=kind, index=pd.Index([], dtype=int)) for kind in (float, object))
     for part in sorted(parts, key=lambda s: (s.rank, -s.values.index.max(), -len(s.values), s.path.name)):
         gaps = (part.values - joined).dropna().abs()
         if len(gaps) and gaps.median() > (
             _RETURNS_AGREE if part.name.startswith("return_") else _RATES_AGREE
         ):
-            message = f"{part.path.name} and {files[0]} disagree on {part.name}"
+            message = f"{part.path.name} and {files[gaps.index[-1]]} disagree on {part.name}"
             problems.add(f"{message}, typically by {gaps.median():.1%}", "check the units, or leave one out")
-        if not part.values.index.isin(joined.index).all():
-            joined = joined.combine_first(part.values)
-            files.append(part.path.name)
-    return joined, tuple(dict.fromkeys(files))
+        joined = joined.combine_first(part.values)
+        files = files.combine_first(pd.Series(part.path.name, part.values.index, dtype=object))
+    return joined, files
+
+
+def _breakeven(
+    columns: dict[str, pd.Series], files: dict[str, pd.Series], nominal: list[Source], curves: pd.DataFrame
+) -> pd.Series:
+    """Where the nominal yield is December's average, a daily real yield is averaged too."""
+    real = columns["real_yield_10y"]
+    if "real_yield_10y" in curves:
+        december = curves["real_yield_10y"][curves.index.month == 12]
+        monthly = [source.path.name for source in nominal if source.rank in (MONTHLY, LAST_RESORT)]
+        averaged = files["yield_10y"].isin(monthly).reindex(real.index, fill_value=False)
+        real = real.mask(averaged, december.groupby(december.index.year).mean()).fillna(real)
+    return (columns["yield_10y"] - real).dropna()
 
 
 def _daily_curves(sources: list[Source]) -> pd.DataFrame:
     curves = pd.DataFrame(index=pd.DatetimeIndex([]))
     for source in sources:
-        if "yield_" in source.name and source.rank == 1 and isinstance(source.values.index, pd.DatetimeIndex):
+        if (
+            "yield_" in source.name
+            and source.rank == YEAR_END
+            and isinstance(source.values.index, pd.DatetimeIndex)
+        ):
             curves = curves.combine_first(source.values.to_frame(source.name))
     return curves

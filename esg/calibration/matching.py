@@ -13,14 +13,15 @@ from esg.cascade.dynamics import Dynamics, N
 from esg.cascade.economy import Economy
 from esg.cascade.equities import MARKET
 from esg.cascade.model import flow_rows
-from esg.cascade.yields import breakeven_loadings, real_loadings
+from esg.cascade.yields import breakeven_loadings, nominal_loadings
 from esg.common.arrays import Floats
 
-SECTIONS = {"level": "yields.level", "slope": "yields.slope", "health": "health"}
-SECTIONS |= {name: name for name in ("inflation", "credit", "stocks")}
+SECTIONS = {name: f"yields.{name}" for name in ("level", "slope", "premium")}
+SECTIONS |= {name: name for name in ("inflation", "health", "credit", "stocks")}
 BETAS = {
     "level": {"inflation": "inflation_beta"},
     "slope": {"inflation": "inflation_beta", "level": "level_beta"},
+    "premium": {"inflation": "inflation_beta", "level": "level_beta"},
     "credit": {"level": "level_beta"},
     "stocks": {"inflation": "inflation_beta", "level": "rate_beta", "credit": "credit_beta"},
 }
@@ -64,12 +65,12 @@ def credit_variance(economy: Economy) -> float:
     return Dynamics.of(economy).covariance(economy.credit.states()["credit"][None], SETTLED)[0, 0]
 
 
-def yield_change_variance(tenor: float) -> Variance:
-    """Of the yearly change in a nominal zero rate, before the floor."""
+def yield_change_variance(tenor: float, breakeven: bool = False) -> Variance:
+    """Of the yearly change in a nominal zero rate before the floor, or in breakeven inflation."""
 
     def variance(economy: Economy) -> float:
         dynamics, tenors = Dynamics.of(economy), np.array([tenor])
-        loadings = (real_loadings(tenors) + breakeven_loadings(economy.inflation, tenors))[0]
+        loadings = (breakeven_loadings if breakeven else nominal_loadings)(economy.inflation, tenors)[0]
         change = loadings @ (dynamics.transition - np.eye(*dynamics.transition.shape))
         return dynamics.covariance(change[None], SETTLED)[0, 0]
 

@@ -29,6 +29,8 @@ _DATES = {"date": ("observation_date", "sasdate")}
 _TENOR = re.compile(r"(\d+) ?(m|y)(?:o|r|onth|ear)s?", re.IGNORECASE)
 _GAPS = ("", ".", "na", "n/a", "#n/a", "nd", "-")
 _TOP = 40
+# Where files overlap, the lowest rank is used. Shiller comes last because his prices are monthly averages.
+USERS_OWN, YEAR_END, MONTHLY, SECOND_HAND, LAST_RESORT = range(5)
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ class Source:
     name: str
     values: pd.Series
     path: Path
-    rank: int  # where files overlap, the lowest is used
+    rank: int
 
 
 def read_sources(path: Path) -> list[Source]:
@@ -102,7 +104,10 @@ def _dated(path: Path, sheet: Sheet, header: int) -> list[Source]:
     )
     real = real and any(map(_TENOR.fullmatch, table.columns))
     daily = not np.all(pd.DatetimeIndex(dates).day == 1)
-    return [Source("real_" * real + n, values, path, 1 if daily else 2) for n, values in found.items()]
+    return [
+        Source("real_" * real + n, values, path, YEAR_END if daily else MONTHLY)
+        for n, values in found.items()
+    ]
 
 
 def _bls(path: Path, sheet: Sheet, header: int) -> list[Source]:
@@ -114,7 +119,7 @@ def _bls(path: Path, sheet: Sheet, header: int) -> list[Source]:
     months = [int(period[1:]) for period in table.text("period")]
     series = pd.Series(values, pd.to_datetime({"year": years, "month": months, "day": 1}))
     parts = series.groupby(np.array(table.text("series_id")))
-    return [Source(_NAMES[name_key(code)], part, path, 2) for code, part in parts]
+    return [Source(_NAMES[name_key(code)], part, path, MONTHLY) for code, part in parts]
 
 
 def _yearly(path: Path, sheet: Sheet, header: int) -> list[Source]:
@@ -128,7 +133,9 @@ def _yearly(path: Path, sheet: Sheet, header: int) -> list[Source]:
         if name in YEARLY_COLUMNS or name.startswith("return_"):
             found[name] = _numbers(table, column, *((-0.3, 0.5) if name in YEARLY_COLUMNS else (-0.99, 3)))
     table.problems.raise_any()
-    return [Source(name, pd.Series(values, years.astype(int)), path, 0) for name, values in found.items()]
+    return [
+        Source(name, pd.Series(values, years.astype(int)), path, USERS_OWN) for name, values in found.items()
+    ]
 
 
 def _grid(rows: list[list[Cell]], header: int, first: str) -> pd.DataFrame:
@@ -158,7 +165,10 @@ def _damodaran(path: Path, sheet: Sheet, header: int) -> list[Source]:
                 rates = _grid(other.rows, number, r"\d{4}")
                 found["yield_10y"] = rates["tbondrate"]
                 found["credit_spread"] = rates["baabondrate"] - rates["tbondrate"]
-    return [Source(n, _by_year(v), path, 1 if n.startswith("return") else 3) for n, v in found.items()]
+    return [
+        Source(n, _by_year(v), path, YEAR_END if n.startswith("return") else SECOND_HAND)
+        for n, v in found.items()
+    ]
 
 
 def _shiller(path: Path, sheet: Sheet, header: int) -> list[Source]:
@@ -170,7 +180,7 @@ def _shiller(path: Path, sheet: Sheet, header: int) -> list[Source]:
     found = {"cpi": grid["cpi"], "return_us_large": stocks}
     if "rategs10" in grid:
         found["yield_10y"] = grid["rategs10"] / 100
-    return [Source(name, values, path, 4) for name, values in found.items()]  # prices are monthly averages
+    return [Source(name, values, path, LAST_RESORT) for name, values in found.items()]
 
 
 def _french(path: Path, sheet: Sheet, header: int) -> list[Source]:
@@ -181,10 +191,14 @@ def _french(path: Path, sheet: Sheet, header: int) -> list[Source]:
     grid = grid.where(grid > -99) / 100
     market = _by_year(grid["mktrf"] + grid["rf"])
     if any("CRSP" in as_text(cell) for row in sheet.rows[:header] for cell in row):
-        small = [Source("return_us_small", market + _by_year(grid["smb"]), path, 2)] if "smb" in grid else []
-        return [Source("return_us_large", market, path, 2), *small]
+        small = (
+            [Source("return_us_small", market + _by_year(grid["smb"]), path, SECOND_HAND)]
+            if "smb" in grid
+            else []
+        )
+        return [Source("return_us_large", market, path, SECOND_HAND), *small]
     # Only the file's name tells one region from another.
-    return [Source("return_non_us", market, path, 2)] if "exus" in name_key(path.stem) else []
+    return [Source("return_non_us", market, path, SECOND_HAND)] if "exus" in name_key(path.stem) else []
 
 
 def _cms(path: Path, sheet: Sheet, header: int) -> list[Source]:
@@ -198,4 +212,6 @@ def _cms(path: Path, sheet: Sheet, header: int) -> list[Source]:
     rows = [first_row(label) for label in ("expenditureamount", "totalnationalhealth", "population")]
     years, spending, people = pd.DataFrame(rows, dtype=float).dropna(axis=1).to_numpy()
     per_head = pd.Series(spending / people, years.astype(int))
-    return [Source("health_spending", per_head / per_head.set_axis(per_head.index + 1) - 1, path, 2)]
+    return [
+        Source("health_spending", per_head / per_head.set_axis(per_head.index + 1) - 1, path, SECOND_HAND)
+    ]

@@ -216,6 +216,14 @@ def _warnings(classes: pd.DataFrame, correlations: pd.DataFrame) -> list[str]:
                 f"Missed: {row['first']} with {row['second']} is {row['simulated']:.2f}, "
                 f"not {row['asked']:.2f}."
             )
+    bonds = classes[(classes["kind"] == "bond") & (classes["class"] != "cash")]
+    if far := bonds["class"][
+        (bonds["simulated_volatility"] / bonds["asked_volatility"] - 1).abs() > 0.25
+    ].tolist():
+        notes.append(
+            f"Repricing gives volatilities more than a quarter from those asked for {', '.join(far)}. "
+            "To close the gap, give the class a duration of its own."
+        )
     if large := [
         f"{r['class']} {r['spread']:+.1%}"
         for r in classes.to_dict("records")

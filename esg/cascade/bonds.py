@@ -3,7 +3,7 @@
 A bond class buys par bonds with yearly coupons at each year's start, and sells them at its end:
 
     1 + return = (coupon + the price of what is left on the new curve) x price index growth, for TIPS
-                 x (1 + spread) x exp(-credit losses)
+                 x (1 + spread) x exp(-credit losses) x a factor with mean 1, for a class with a beta
 
 Arrays of value are [year, step in the year, scenario], for $1 invested at the year's start.
 """
@@ -33,6 +33,8 @@ class Bond(Settings):
     curve: Literal["treasury", "real", "municipal"] = "treasury"
     credit: Annotated[float, Field(ge=0, le=10, strict=True)] = 0.0
     """The multiple of the AA corporate spread that is added to the curve."""
+    beta: Annotated[float, Field(ge=0, le=1, strict=True)] = 0.0
+    """On the stock market's surprise: for high-yield bonds, whose defaults come when stocks fall."""
     zero_coupon: bool = False
     spread: MeanPath = 0.0
     """Return over and above the repricing, net of losses."""

@@ -11,18 +11,19 @@ import numpy as np
 
 from esg.common.arrays import Floats
 
-STATES = ("inflation_trend", "inflation_gap", "health_gap", "health_drift", "level", "slope", "credit")
-EPISODES = ("surge", "crash")
-# Independent normals, each in the units of the stage that it moves.
-ORDINARY = (
-    "inflation",
-    "health",
+STATES = (
+    "inflation_trend",
+    "inflation_gap",
+    "health_gap",
     "health_drift",
     "level",
     "slope",
+    "premium",
     "credit",
-    "stocks",
 )
+EPISODES = ("surge", "crash")
+# Independent normals, each in the units of the stage that it moves.
+ORDINARY = ("inflation", "health", "health_drift", "level", "slope", "premium", "credit", "stocks")
 SHOCKS = EPISODES + ORDINARY
 WIDTH = len(STATES) + len(SHOCKS)
 
@@ -42,7 +43,20 @@ def apply(row: Floats, drivers: Floats) -> Floats:
     return row @ drivers if row.ndim == 1 else np.einsum("sd,...ds->...s", row, drivers)
 
 
+class RedrawnSeed(int):
+    """A seed under which the factors whose names start with one of `factors` are drawn afresh."""
+
+    factors: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, seed: int, factors: tuple[str, ...]) -> "RedrawnSeed":
+        redrawn = cls(seed)
+        redrawn.factors = factors
+        return redrawn
+
+
 def stream(seed: int, block: int, name: str) -> np.random.Generator:
     """A block's random numbers for one factor. Keyed by name, so that adding a factor moves no other."""
-    key = block, zlib.crc32(name.encode())
-    return np.random.Generator(np.random.PCG64(np.random.SeedSequence(seed, spawn_key=key)))
+    afresh = isinstance(seed, RedrawnSeed) and name.startswith(seed.factors)
+    key = block, zlib.crc32(name.encode()), *[1] * afresh
+    return np.random.Generator(np.random.PCG64(np.random.SeedSequence(int(seed), spawn_key=key)))

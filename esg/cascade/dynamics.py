@@ -32,6 +32,7 @@ class Dynamics:
             economy.health.drift_volatility,
             economy.yields.level.volatility,
             economy.yields.slope.volatility,
+            economy.yields.premium.volatility,
             economy.credit.volatility,
             economy.stocks.volatility,
         )

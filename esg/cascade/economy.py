@@ -24,7 +24,7 @@ from esg.common.settings import Rate, Settings, parse_settings
 MOST_CLASSES = 80
 STOCK_MEAN = "stocks.mean"  # has a standard error, though no single setting holds it
 _UNCERTAIN = re.compile(
-    r"(inflation|health|yields\.level|yields\.slope|credit|stocks|risky\.\w+)\."
+    r"(inflation|health|yields\.(level|slope|premium)|credit|stocks|risky\.\w+)\."
     r"\w*(volatility|persistence|beta|pass_through|trend_share)"
 )
 

@@ -19,7 +19,7 @@ from esg.common.settings import parse_settings, read_toml
 
 PRESETS = {path.stem: path for path in sorted((Path(__file__).parent / "presets").glob("*.toml"))}
 _SECTION = re.compile(
-    r"episodes|inflation|health|yields(\.level|\.slope)?|credit|cash|stocks|(bonds|risky)(\.[^.]+)?|standard_errors|targets"
+    r"episodes|inflation|health|yields(\.level|\.slope|\.premium)?|credit|cash|stocks|(bonds|risky)(\.[^.]+)?|standard_errors|targets"
 )
 # Ways to state one mean: a file that gives one of them sets aside the others in its base.
 _ALTERNATIVES = (set(MEAN_PATHS), {"real_growth", "alpha", "expected_return"})

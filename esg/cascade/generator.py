@@ -93,8 +93,12 @@ def generate_block(
         income[name] = np.full((years, 1), equity.dividend_yield)
     values["cash"] = cash_values(economy.cash, curves["treasury"][:, 0], steps)
     income["cash"] = values["cash"][:, -1] - 1
-    for name in economy.bonds:
+    for name, bond in economy.bonds.items():
         values[name], income[name] = _bond_class(model, name, curves, values["inflation"])
+        if bond.beta:
+            row = bond.beta * economy.stocks.surprise()
+            convexity = model.dynamics.convexity(row, years).reshape(years, 1, -1)
+            values[name] *= np.exp(apply(row, partial) - elapsed(steps) * convexity)
 
     shape = years, steps, len(economy.classes), BLOCK_SIZE
     returns, incomes = np.empty(shape), np.empty(shape)

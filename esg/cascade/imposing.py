@@ -6,7 +6,7 @@ imposed inflation hurts stocks and lifts real yields as drawn inflation does on 
 
 import numpy as np
 
-from esg.cascade.drivers import SHOCKS, apply
+from esg.cascade.drivers import SHOCKS, STATES, apply
 from esg.cascade.dynamics import Dynamics, N
 from esg.cascade.equities import MARKET
 from esg.cascade.model import Model, resolve
@@ -41,7 +41,7 @@ def impose(model: Model, stress: Stress, year: int, drivers: Floats) -> None:
         _impose_yields(model, targets, year, drivers, variances)
     if year < len(stress.credit_multiple):
         target = np.log(stress.credit_multiple[year]) + model.credit_convexity[year + 1]
-        hit(model.dynamics.transition[..., -1, :], target, ("credit",))
+        hit(model.dynamics.transition[..., STATES.index("credit"), :], target, ("credit",))
     hit_flow(MARKET, stress.returns.get(MARKET, ()), ("stocks",))
 
 

@@ -12,7 +12,7 @@ from esg.cascade.dynamics import Dynamics
 from esg.cascade.economy import Economy
 from esg.cascade.equities import MARKET, Equity
 from esg.cascade.views import by_year
-from esg.cascade.yields import breakeven_loadings, real_loadings
+from esg.cascade.yields import breakeven_loadings, nominal_loadings
 from esg.common.arrays import Floats
 from esg.common.blocks import MOST_YEARS
 from esg.common.errors import Problems
@@ -116,7 +116,6 @@ def _resolve(economy: Economy) -> Model:
         for name, row in rows.items()
     }
     credit = dynamics.convexity(economy.credit.states()["credit"], MOST_YEARS)
-    expected = breakeven_loadings(economy.inflation)
     return Model(
         economy=economy,
         dynamics=dynamics,
@@ -130,8 +129,8 @@ def _resolve(economy: Economy) -> Model:
         corporate_spread=corporate,
         municipal_spread=municipal,
         credit_convexity=np.concatenate([[0], credit])[:, None],
-        nominal_loadings=real_loadings() + expected,
-        breakeven_loadings=expected,
+        nominal_loadings=nominal_loadings(economy.inflation),
+        breakeven_loadings=breakeven_loadings(economy.inflation),
         holdings=holdings,
     )
 

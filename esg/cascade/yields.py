@@ -1,8 +1,11 @@
 """Stage 3: the real and nominal Treasury curves, as continuous zero rates at TENORS.
 
-    level' = level.persistence x level + level shock + responses to inflation and episodes; slope' likewise
-    real(n)    = mean real(n) + level x a(0.97, n) + slope x a(0.6, n),   a(p, n) = (1 - p^n) / (n (1 - p))
-    nominal(n) = mean nominal(n) + the same + the inflation deviation expected over n years
+    level' = persistence x level + shock + responses to inflation and episodes; slope and premium likewise
+    nominal(n) = mean nominal(n) + level x a(0.97, n) + slope x a(0.6, n) + expected(n)
+    real(n)    = nominal(n) - mean breakeven(n) - expected(n) - premium x a(0.9, n)
+
+expected(n) is inflation's deviation as expected over n years, and a(p, n) = (1 - p^n) / (n (1 - p)). The
+premium is what breakeven inflation does besides, as when TIPS sold off in 2008.
 
 Mean curves start at today's and reach the long-run view in equal steps. The floor bends the nominal rate
 that is reported, never the state, and lifts the real rate with it.
@@ -31,7 +34,7 @@ from esg.common.arrays import Floats
 from esg.common.blocks import MOST_YEARS
 from esg.common.settings import Settings, decimal_between
 
-LEVEL_DECAY, SLOPE_DECAY = 0.97, 0.6
+_DECAYS = {"level": 0.97, "slope": 0.6, "premium": 0.9}
 FLOOR_REACH = 0.015  # the floor bends only rates that are within this of it
 
 
@@ -49,8 +52,11 @@ class YieldFactor(Settings):
         )
 
 
-class SlopeFactor(YieldFactor):
+class LaterFactor(YieldFactor):
     level_beta: Beta = 0.0
+
+    def state(self, name: str) -> Floats:
+        return super().state(name) + self.level_beta * shock("level")
 
 
 class Yields(Settings):
@@ -65,7 +71,8 @@ class Yields(Settings):
     grading_years: Annotated[int, Field(ge=1, le=50, strict=True)]
     floor: Annotated[float, BeforeValidator(decimal_between(-0.1, 0.0))] = -0.005
     level: YieldFactor
-    slope: SlopeFactor
+    slope: LaterFactor
+    premium: LaterFactor
 
     @model_validator(mode="after")
     def _above_floor(self) -> Self:
@@ -74,8 +81,7 @@ class Yields(Settings):
         return self
 
     def states(self) -> dict[str, Floats]:
-        slope = self.slope.state("slope") + self.slope.level_beta * shock("level")
-        return {"level": self.level.state("level"), "slope": slope}
+        return {name: getattr(self, name).state(name) for name in _DECAYS}
 
     def remaining(self) -> Floats:
         """[date, 1]: the share of today's gap from the long-run view that is left."""
@@ -107,20 +113,23 @@ class Yields(Settings):
         return np.where(rates < knee, knee + FLOOR_REACH * np.log(room), rates)
 
 
-def _average(decay: float, tenors: Floats) -> Floats:
-    """The mean over each tenor of a deviation that starts at 1 and decays once a year."""
-    spans = np.ceil(tenors)
-    return (1 - decay**spans) / (spans * (1 - decay))
+def _average(name: str, decay: float, tenors: Floats) -> Floats:
+    """[tenor, state]: a(decay, tenor) on one state."""
+    return np.outer((1 - decay**tenors) / (tenors * (1 - decay)), last(name)[: len(STATES)])
 
 
-def real_loadings(tenors: Floats = TENORS) -> Floats:
-    """[tenor, state]: how the state moves real rates."""
-    level, slope = ((1 - decay**tenors) / (tenors * (1 - decay)) for decay in (LEVEL_DECAY, SLOPE_DECAY))
-    return (np.outer(level, last("level")) + np.outer(slope, last("slope")))[:, : len(STATES)]
+def _expected_loadings(inflation: Inflation, tenors: Floats) -> Floats:
+    decays = {"inflation_trend": inflation.trend_persistence, "inflation_gap": inflation.persistence}
+    trend, gap = (decay * _average(name, decay, np.ceil(tenors)) for name, decay in decays.items())
+    return trend + gap
+
+
+def nominal_loadings(inflation: Inflation, tenors: Floats = TENORS) -> Floats:
+    """[tenor, state]: how the state moves nominal rates."""
+    level, slope = (_average(name, _DECAYS[name], tenors) for name in ("level", "slope"))
+    return level + slope + _expected_loadings(inflation, tenors)
 
 
 def breakeven_loadings(inflation: Inflation, tenors: Floats = TENORS) -> Floats:
-    """[tenor, state]: how the state moves the inflation expected over each tenor."""
-    decays = {"inflation_trend": inflation.trend_persistence, "inflation_gap": inflation.persistence}
-    trend, gap = (np.outer(p * _average(p, tenors), last(name)) for name, p in decays.items())
-    return (trend + gap)[:, : len(STATES)]
+    """[tenor, state]: how the state moves nominal less real rates."""
+    return _expected_loadings(inflation, tenors) + _average("premium", _DECAYS["premium"], tenors)

@@ -53,7 +53,7 @@ def calibration_report(result: Calibration) -> Report:
         history,
     ]
     return Report(
-        title=f"Calibration of {result.economy.name}",
+        title=f"Calibration: {result.economy.name}",
         subtitle=f"The economy's dynamics, fitted to {span}",
         date=f"Curves of {formats.long_date(result.economy.date)}",
         pages=[*pages, method_page(_METHOD, result.notes)],

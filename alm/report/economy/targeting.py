@@ -45,7 +45,7 @@ def targeting_report(result: Targeting, base: Economy) -> Report:
     if result.correlations["asked"].notna().any():
         pages += _correlations(result, basis)
     return Report(
-        title=f"Assumptions of {result.economy.name}",
+        title=f"Assumptions: {result.economy.name}",
         subtitle=f"What was asked beside what results, over {formats.count(asked.horizon, 'year')}",
         date=f"Curves of {formats.long_date(result.economy.date)}",
         pages=[*pages, method_page(_METHOD, result.notes)],
@@ -137,7 +137,7 @@ def _correlations(result: Targeting, basis: str) -> list[Exhibit]:
     matrix[np.triu_indices(len(names), 1)] = misses
     risky = misses[pairs["both_risky"]].abs()
     headline = (
-        f"Between risky classes, the largest miss in a correlation is {risky.max():.2f}"
+        f"Between risky classes, the largest miss in a correlation is {risky.max():.3f}"
         if len(risky)
         else "Correlations with bonds follow from the curves"
     )

@@ -231,13 +231,14 @@ def _fan(name: str, table: pd.DataFrame) -> Exhibit:
     last, compound = table.iloc[-1], name.startswith("return_")
     what = f"{label(name)}, compound yearly return since the start" if compound else label(name)
     low, high = (formats.percent(last[p], 1) for p in ("p5", "p95"))
+    span = formats.count(last["year"], "year")
+    reach = f"{low} to {high} a year over {span}" if compound else f"{low} to {high} after {span}"
     charted = name in _CHARTED and len(table) > 1
     return Exhibit(
         name=f"fan_{name}" if name.isascii() else f"fan_{name.encode('punycode').decode().lower()}",
         title=f"{label(name)} by year",
         section="Fans",
-        headline=f"{label(name)}: 90% of scenarios "
-        f"{'compound at' if compound else 'are at'} {low} to {high} {'over' if compound else 'after'} {formats.count(last['year'], 'year')}",
+        headline=f"{label(name)}: the 90% range is {reach}",
         table=table,
         columns={"year": Column("Year", "year"), "mean": percent("Mean", 1)}
         | {p: percent(text, 1) for p, text in PERCENTILES.items()},
