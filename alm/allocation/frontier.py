@@ -182,6 +182,8 @@ def efficient_frontier(
 
 def _cautions(outcomes: Outcomes, uses_tail: bool, points: int) -> Iterator[str]:
     scenarios, classes = outcomes.returns.shape
+    if outcomes.in_dollars and outcomes.funded_ratio != 1:
+        yield "The funded ratio scales the assets' dollars. If they already allow for it, leave it at 1."
     if outcomes.funded_ratio == 0:
         yield "With no assets, every mix has the same surplus return, so the frontier is one point."
     elif points == 1:

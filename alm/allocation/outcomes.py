@@ -33,7 +33,7 @@ class Outcomes:
 
     def amount(self, value: float) -> str:
         """A mean or a risk, for a message."""
-        return f"{value:,.2f}" if self.in_dollars else f"{100 * value:.5g}%"
+        return f"{value:,.2f} dollars" if self.in_dollars else f"{100 * value:.5g}%"
 
     def of(self, weights: Floats) -> Floats:
         """(class,) weights give (scenario,) outcomes."""

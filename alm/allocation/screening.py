@@ -97,10 +97,13 @@ class Tail:
     def at_most(self, cap: float, screen: Screen, weights: cp.Expression) -> list[cp.Constraint]:
         """Screened CVaR <= cap, in the form of Rockafellar and Uryasev (2000)."""
         edge, excess = cp.Variable(), cp.Variable(len(screen.band), nonneg=True)
-        # Measure from the band's level: for a nearly unfunded plan, the liability dwarfs the returns.
-        level = self.liability[screen.band].mean()
-        losses = self.liability[screen.band] - level - self.returns[:, screen.band].T @ weights
-        room = cap - (screen.deep_liability + screen.share * level) / self.size
+        # For a nearly unfunded plan the liability dwarfs the returns. So measure it from its own edge, and
+        # clip it where no mix could move a scenario across; what is clipped from the tail is a constant.
+        owed, returns = self.liability[screen.band], self.returns[:, screen.band]
+        level, reach = np.sort(owed)[-int(np.ceil(screen.share))], 2 * np.abs(returns).max()
+        losses = np.clip(owed - level, -reach, reach) - returns.T @ weights
+        fixed = screen.deep_liability + screen.share * level + np.maximum(owed - level - reach, 0).sum()
+        room = cap - fixed / self.size
         total = screen.share * edge + cp.sum(excess) - screen.deep_returns @ weights
         return [excess >= losses - edge, total / self.size <= room]
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
+from shutil import get_terminal_size
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
@@ -16,9 +17,9 @@ from esg.common.output import output_folder
 if TYPE_CHECKING:
     from alm.allocation.limits import Limits
     from alm.allocation.returns_file import ReturnsFile
+    from alm.report.exhibit import Exhibit
 
 Repeated = Annotated[tuple[str, ...], Parameter(negative=(), show_default=False)]
-_TERMINAL_CLASSES = 9
 _USUAL_TERM = 10  # years, of published capital market assumptions
 
 
@@ -121,14 +122,25 @@ def frontier(
         result = replace(result, notes=(*source.notes, *result.notes))
         report = frontier_report(result, source=returns_file.name, years=source.years)
         write_report(report, folder)
-    header, rows = report["frontier"].formatted()
-    shown = len(header) if len(result.classes) <= _TERMINAL_CLASSES else 3
-    title = f"{report.title}. Risk: {header[2]}"
-    show_table(title, ["Point", "Mean", "Risk", *header[3:shown]], (row[:shown] for row in rows))
+    _show(report["frontier"], report.title)
     say()
     for note in result.notes:
         say(f"Note: {note}")
     say(f"Wrote report.pdf, results.xlsx and tables in {out}")
+
+
+def _show(exhibit: "Exhibit", title: str) -> None:
+    """Every weight if the terminal is wide enough, and otherwise the largest."""
+    labels, rows = exhibit.formatted()
+    header = ["Point", "Mean", "Risk", *labels[3:]]
+    width = sum(max(map(len, column)) + 2 for column in zip(header, *rows, strict=True))
+    if width > get_terminal_size().columns or len(header) < exhibit.table.shape[1]:
+        header[3:] = ["Largest holdings"]
+        for row, (_, mix) in zip(rows, exhibit.table.iloc[:, 3:].iterrows(), strict=True):
+            row[3:] = [
+                ", ".join(f"{name} {weight:.0%}" for name, weight in mix[mix >= 0.005].nlargest(3).items())
+            ]
+    show_table(f"{title}. Risk: {labels[2]}", header, rows)
 
 
 def _read(path: Path, liability: str | None, options: FileOptions) -> "ReturnsFile":

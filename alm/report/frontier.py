@@ -199,14 +199,14 @@ class FrontierExhibits:
         elif share is not None:
             headline = "No mix within the limits leaves surplus steadier than the liability itself"
         table = hedge.weights.rename_axis("class").reset_index()
-        held = table["weight"].nlargest(_MOST_ON_PAGE)
+        largest = list(table["weight"].nlargest(_MOST_ON_PAGE).index)
         return Exhibit(
             name="hedge",
             title="The best liability hedge",
             headline=headline,
             table=table,
             columns={"class": Column("Class", "text"), "weight": Column("Weight", "percent", 1)},
-            chart=Bars("class", ["weight"], horizontal=True, rows=list(held[held >= 5e-4].index)),
+            chart=Bars("class", ["weight"], horizontal=True, rows=largest),
             takeaways=[
                 f"The liability has a standard deviation of {show(hedge.liability_sd)}.",
                 f"With this mix, surplus has {show(hedge.sd)}. No mix within the limits has less.",

@@ -240,6 +240,14 @@ class TestDegenerateStudies:
         frontier = efficient_frontier(returns, liability, 1e-6, risk, points=3)
         assert list(frontier.weights.idxmax(axis=1).loc[[1, 3]]) == ["bonds", returns.mean().idxmax()]
 
+    def test_almost_no_assets_under_a_cvar_cap(self, risk):
+        returns, liability = invented(40, 10)
+        cap = efficient_frontier(returns, liability, 1e-7, points=3).to_frame()["risk"][1]
+        frontier = efficient_frontier(returns, liability, 1e-7, risk, points=3, limits=Limits(max_cvar=cap))
+        top = frontier.weights.to_numpy()[-1]
+        assert frontier.outcomes.risk(top, "cvar") == pytest.approx(cap, abs=1e-12)
+        assert frontier.hedge.cvar <= cap + 1e-12
+
     @pytest.mark.parametrize("scenarios", [1, 3, 1_000])
     def test_no_volatility_gives_the_highest_mean(self, risk, scenarios):
         returns = np.tile([0.03, 0.07, 0.05], (scenarios, 1))
