@@ -45,6 +45,19 @@ def assumptions(inputs: Inputs) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["setting", "meaning", "value", "source"])
 
 
+def economy_assumptions(inputs: Inputs) -> pd.DataFrame:
+    """Columns `part`, `parameters` and `source`, for a study that has an economy."""
+    economy, settings = inputs.market.economy, inputs.settings.scenarios
+    assert economy is not None
+    source = in_words(settings.file or settings.economy)
+    parts = economy.model_dump(exclude_none=True, exclude={"format", "name", "description", "targets"})
+    for nested in ("bonds", "risky"):
+        parts |= {f"{nested}.{name}": part for name, part in parts.pop(nested).items()}
+    parts |= {f"yields.{name}": part for name, part in parts.pop("yields").items()}
+    rows = [(name, text, source) for name, part in sorted(parts.items()) if (text := in_words(part))]
+    return pd.DataFrame(rows, columns=["part", "parameters", "source"])
+
+
 def _names(text: str, file: str) -> bool:
     return bool(re.search(rf"(?<![\w.-]){re.escape(file)}(?![\w-])", text))
 
@@ -88,8 +101,8 @@ def in_words(value: Any, unit: str = "") -> str:
         return _model_in_words(value, unit)
     if isinstance(value, Mapping):
         parts = {key: in_words(part, unit) for key, part in value.items()}
-        return ", ".join(f"{key}: {_enclosed(text)}" for key, text in parts.items())
-    if isinstance(value, tuple):
+        return ", ".join(f"{key}: {_enclosed(text)}" for key, text in parts.items() if text)
+    if isinstance(value, tuple | list):
         texts = [in_words(part, unit) for part in value]
         return ("; " if any("," in text for text in texts) else ", ").join(texts)
     if isinstance(value, bool):

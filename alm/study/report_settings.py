@@ -9,10 +9,16 @@ from esg.common.settings import Rate
 
 # In the report's order. Each is a module of alm.report.study with a function `pages(results)`.
 Section = Literal[
+    "summary",
     "position",
+    "economy",
     "mixes",
     "frontiers",
+    "projections",
     "risk_reward",
+    "accounting",
+    "settings",
+    "methods",
 ]
 SECTIONS: tuple[Section, ...] = get_args(Section)
 
@@ -21,4 +27,4 @@ class ReportSettings(Branding):
     fixed_returns: tuple[Rate, ...] = Field((0.05, 0.07, 0.09), min_length=1, max_length=6)
     """Yearly returns for the projections of assets with no uncertainty."""
     sections: tuple[Section, ...] = Field(SECTIONS, min_length=1)
-    """The sections to include. They keep their usual order, and the notes and record of the run always stay."""
+    """The sections to include. They keep their usual order. The run's notes and record always stay."""

@@ -6,7 +6,8 @@ from importlib import import_module
 from alm.report.exhibit import Exhibit
 from alm.report.formats import long_date
 from alm.report.pages import Page, Report
-from alm.report.study import frontiers, mixes, notes, position, risk_reward
+from alm.report.study import frontiers, mixes, notes, position, risk_reward, settings
+from alm.report.study.record import record
 from alm.study.inputs import Inputs
 from alm.study.report_settings import SECTIONS
 from alm.study.results import Results
@@ -24,12 +25,13 @@ def board_report(results: Results) -> Report:
     for exhibit in (risk_reward.table(results), mixes.weights(results), frontiers.table(results)):
         if exhibit.name not in named:
             pages.append(replace(exhibit, layout="data", chart=None))
-    pages += [*notes.page(notes.of_run(results))]
+    pages += [*notes.page(notes.of_run(results)), record(inputs, simulated=True)]
     return _report(inputs, "Asset-liability study", pages)
 
 
 def valuation_report(valuation: Valuation) -> Report:
-    pages = [*position.valuation_pages(valuation), *notes.page(notes.of_valuation(valuation))]
+    pages = [*position.valuation_pages(valuation), *settings.valuation_pages(valuation.inputs)]
+    pages += [*notes.page(notes.of_valuation(valuation)), record(valuation.inputs, simulated=False)]
     return _report(valuation.inputs, "Valuation", pages)
 
 

@@ -98,7 +98,7 @@ def reward_headline(results: Results) -> str:
 def chart(results: Results) -> Exhibit:
     rows, today = results.risk_reward, results.position()
     measures = [f"{name}{part}" for name in ("reward", *RISKS) for part in ("", "_se")]
-    series = rows["family"].map(_FAMILIES)
+    series = rows["family"].map(lambda family: _FAMILIES.get(family, family.title()))
     frame = rows[["mix", *measures]].assign(label=rows["mix"].map(words.short_name), series=series)
     frame.loc[frame["label"] == words.TODAY, "label"] = ""
     joined = [_FAMILIES[name] for name in ("ladder", "frontier") if (rows["family"] == name).sum() > 1]

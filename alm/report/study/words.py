@@ -67,10 +67,10 @@ def band_columns(like: Column) -> dict[str, Column]:
     return {name: Column(label, like.unit, like.decimals) for name, label in labels.items()}
 
 
-def milestones(rows: int, most: int = 6) -> list[int]:
-    """Evenly spaced positions in a table by year, with the first and the last."""
-    step = next(step for step in (1, 2, 5, 10, 20, 50) if (rows - 1) / step <= most)
-    return sorted({*range(0, rows, step), rows - 1})
+def milestones(years: pd.Series) -> list[int]:
+    """The positions of a few round plan years, with the first and the last."""
+    step = next(step for step in (1, 2, 5, 10, 20) if years.max() / step <= 5)
+    return [row for row, year in enumerate(years) if year % step == 0 or row in (0, len(years) - 1)]
 
 
 def tail_share(results: Results) -> str:

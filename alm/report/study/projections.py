@@ -1,0 +1,153 @@
+"""The trust's future: at fixed returns, and then across the scenarios under today's mix."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import pandas as pd
+
+from alm.report.charts.specs import Fan, Lines, Panels, Reference
+from alm.report.columns import Column
+from alm.report.exhibit import Exhibit
+from alm.report.formats import listing
+from alm.report.pages import Page
+from alm.report.study import depletion, words
+from alm.study.results import Results
+
+SECTION = "Projections"
+MONEY, RATIO = Column(unit="money"), Column(unit="percent", decimals=0)
+
+
+def pages(results: Results) -> Iterator[Page]:
+    holds_anything = bool(results.outcomes["assets"][results.position()].any())
+    trust = [
+        fixed_returns(results),
+        fan(results, "assets", "Trust assets", results.fan("assets"), MONEY, "assets are"),
+        fan(
+            results,
+            "funded_ratio",
+            "Funded ratio on the funding basis",
+            results.fan("funded_ratio"),
+            RATIO,
+            "the funded ratio is",
+            references=[Reference(1.0, "Fully funded")],
+        ),
+    ]
+    yield from (e if holds_anything else replace(e, layout="data", chart=None) for e in trust)
+    pays = results.fan("sponsor_pays")
+    note = "Contributions, and benefits paid outside the trust."
+    yield fan(results, "sponsor_pays", "The sponsor's yearly payment", pays, MONEY, "the sponsor pays", note)
+    yield depletion.by_year(results, SECTION)
+    for name, title in (("liability", "Economic liability"), ("benefits", "Benefits paid")):
+        exhibit = fan(results, f"projected_{name}", title, results.fan(name), MONEY, "the amount is")
+        yield replace(exhibit, layout="data", chart=None)
+
+
+def fan_headline(results: Results, table: pd.DataFrame, style: Column, subject: str) -> str:
+    """Where a fan ends. `subject` ends in a verb, as in "assets are"."""
+    last, year = table.iloc[-1], words.calendar(results.inputs, results.years)
+    low, middle, high = (style.show(last[name]) for name in ("p5", "p50", "p95"))
+    if low == high:
+        return (
+            f"In {year}, {subject} {middle}"
+            + " in at least nine scenarios out of ten" * words.is_uncertain(results)
+        )
+    return (
+        f"In {year}, {subject} {middle} at the median, and from {low} to {high} in nine scenarios out of ten"
+    )
+
+
+def fan(
+    results: Results,
+    name: str,
+    title: str,
+    percentiles: pd.DataFrame,
+    style: Column,
+    subject: str,
+    note: str = "",
+    references: Sequence[Reference] = (),
+    section: str = SECTION,
+) -> Exhibit:
+    """A page for one series under today's mix, from a table such as `Results.fan` gives."""
+    table = words.dated(results.inputs, percentiles)
+    return Exhibit(
+        name=name,
+        section=section,
+        title=f"{title}, under today's mix",
+        headline=fan_headline(results, table, style, subject),
+        table=table,
+        columns=words.YEARS | words.band_columns(style),
+        chart=Fan("calendar_year", words.BANDS, x_label="", y_label="", include=[0], references=references),
+        layout="below",
+        page_rows=words.milestones(table["year"]),
+        page_columns=["calendar_year", *words.BANDS, "mean"],
+        caption=" ".join(
+            filter(
+                None,
+                (
+                    note,
+                    "In future dollars." * (style.unit == "money"),
+                    "Percentiles are taken year by year, so no line is one scenario's path.",
+                    words.basis(results),
+                ),
+            )
+        ),
+    )
+
+
+def _fates(results: Results, rows: pd.DataFrame) -> dict[float, int | None]:
+    """For each return, the calendar year in which the trust runs out."""
+    return {
+        rate: words.calendar(results.inputs, int(path["year"][path["short"]].min()))
+        if path["short"].any()
+        else None
+        for rate, path in rows.groupby("return")
+    }
+
+
+def _fate_in_words(results: Results, rows: pd.DataFrame) -> str:
+    fates, end = _fates(results, rows), words.calendar(results.inputs, results.years)
+    if not depletion.is_drawn_on(results):
+        final = rows[rows["year"] == results.years]
+        reached = (
+            f"{MONEY.show(a)} at {words.rate(r)}"
+            for r, a in zip(final["return"], final["assets"], strict=True)
+        )
+        return f"assets in {end} are {listing(reached)}"
+    ends = [f"in {year} at {words.rate(rate)}" for rate, year in fates.items() if year]
+    lasts = [words.rate(rate) for rate, year in fates.items() if year is None]
+    parts = [f"runs out {listing(ends)}"] * bool(ends) + [f"lasts through {end} at {listing(lasts)}"] * bool(
+        lasts
+    )
+    return f"the trust {', and '.join(parts)}"
+
+
+def fixed_returns(results: Results) -> Exhibit:
+    table = words.dated(results.inputs, results.fixed_returns.set_index("year"))
+    groups = {"closed": "Closed group: no new hires", "open": "Open group: hiring goes on"}
+    names = {rate: f"{words.rate(rate)} return" for rate in table["return"].unique()}
+
+    def panel(group: str) -> Lines:
+        rows, title = list(table.index[table["group"] == group]), groups[group] * results.inputs.is_open
+        return Lines("calendar_year", ["assets"], "return", rows=rows, title=title, x_label="", include=[0])
+
+    fates = {group: _fate_in_words(results, rows) for group, rows in table.groupby("group")}
+    return Exhibit(
+        name="fixed_returns",
+        section=SECTION,
+        title="Assets at fixed returns",
+        headline=f"With new hires, {fates['open']}"
+        if "open" in fates
+        else words.capitalized(fates["closed"]),
+        table=table,
+        columns={
+            **words.YEARS,
+            "group": Column("Group", "text"),
+            "return": Column("Return", "percent", names=names),
+            "assets": Column("Trust assets", "money"),
+            "short": Column("Cannot pay"),
+        },
+        chart=Panels(panel("closed"), panel("open"), same_scale=True) if "open" in fates else panel("closed"),
+        caption=(f"With no new hires, {fates['closed']}. " if "open" in fates else "")
+        + "Returns are after fees and tax. All else follows the actuary's assumptions and the funding policy. "
+        "In future dollars.",
+    )

@@ -1,0 +1,27 @@
+"""What is needed to run the study again."""
+
+import pandas as pd
+
+from alm.report.columns import Column
+from alm.report.exhibit import Exhibit
+from alm.study.inputs import Inputs
+from alm.study.manifest import manifest
+
+
+def record(inputs: Inputs, simulated: bool) -> Exhibit:
+    facts = manifest(inputs)
+    rows = [("Software", f"opeb-alm {facts['version']}")]
+    if simulated:
+        rows += [("Scenarios", f"{facts['scenarios']:,}"), ("Years", str(facts["years"]))]
+        rows += [("Seed", str(facts["seed"]))] * (inputs.market.stored is None)
+    rows.append(("Libraries", ", ".join(f"{name} {version}" for name, version in facts["libraries"].items())))
+    rows += [(path.name, digest) for path, digest in inputs.sources.digests.items()]
+    return Exhibit(
+        name="record",
+        section="Appendix",
+        title="Record of this run",
+        table=pd.DataFrame(rows, columns=["item", "value"]),
+        columns={"item": Column("Item", "text"), "value": Column("Value, or a file's SHA-256 hash", "text")},
+        caption="The same files, settings and software give the same tables. A file whose hash differs has "
+        "changed. manifest.json holds this record and every setting.",
+    )

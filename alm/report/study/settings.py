@@ -1,0 +1,60 @@
+"""The appendix of every assumption, with its source."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from alm.report.columns import Column
+from alm.report.exhibit import Exhibit
+from alm.report.formats import count
+from alm.report.pages import Page
+from alm.study.assumptions import DEFAULT, UNSET, assumptions, economy_assumptions
+from alm.study.inputs import Inputs
+from alm.study.results import Results
+
+SECTION = "Appendix"
+_OF_A_VALUATION = ("valuation", "plan", "cash_flows", "scenarios.economy", "scenarios.file")
+
+
+def pages(results: Results) -> Iterator[Page]:
+    yield _listed(assumptions(results.inputs))
+    if results.inputs.market.economy is not None:
+        yield _economy(results.inputs)
+
+
+def valuation_pages(inputs: Inputs) -> Iterator[Page]:
+    table = assumptions(inputs)
+    yield _listed(table[table["setting"].str.startswith(_OF_A_VALUATION)].reset_index(drop=True))
+
+
+def _columns(table: pd.DataFrame) -> dict[str, Column]:
+    return {name: Column(name.title(), "text") for name in table}
+
+
+def _listed(table: pd.DataFrame) -> Exhibit:
+    used = table[table["source"] != UNSET]
+    defaults = int((used["source"] == DEFAULT).sum())
+    return Exhibit(
+        name="assumptions",
+        section=SECTION,
+        title="Every assumption and its source",
+        headline=f"The study sets {count(len(used) - defaults, 'assumption')}, and leaves {defaults} at their defaults",
+        table=table,
+        columns=_columns(table),
+        page_rows=list(used.index),
+        caption="Whoever prepared the study chose what is in its files. Defaults are the software's. The "
+        "workbook also lists the options that are not in use.",
+    )
+
+
+def _economy(inputs: Inputs) -> Exhibit:
+    economy, table = inputs.market.economy, economy_assumptions(inputs)
+    assert economy is not None
+    return Exhibit(
+        name="economy_assumptions",
+        section=SECTION,
+        title="The economy's parameters",
+        table=table,
+        columns=_columns(table),
+        caption=economy.description,
+    )
