@@ -1,38 +1,30 @@
-"""The mixes that a study compares: today's, a ladder of risky shares, the user's own, and frontier mixes."""
+"""The mixes that a study compares: today's, a ladder, the user's own, glide paths, and those it finds."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Literal
 
 import numpy as np
-from pydantic import AfterValidator, Field
+from pydantic import Field
 
-from alm.allocation.limits import Limits, find_class
+from alm.allocation.glide_paths import GlidePathSettings
+from alm.allocation.limits import Limits
 from alm.allocation.measures import RiskMeasure
-from esg.common.arrays import Bools, Floats
-from esg.common.errors import bad_input
+from alm.allocation.weights import Ladder, Weights
+from alm.fund.glide import FundedBasis, GlidePath
+from esg.common.arrays import Floats
 from esg.common.settings import Settings, Share
 
 MOST_MIXES = 100
-DEFAULT_RISKY, DEFAULT_SAFE = "us_large", "core_bonds"
-Family = Literal["current", "ladder", "frontier", "own"]
-
-
-def _whole(weights: dict[str, float]) -> dict[str, float]:
-    total = sum(weights.values())
-    if abs(total - 1) > 0.0011:  # thirds typed as 0.333
-        raise ValueError(f"the weights add up to {100 * total:g}%; make them add up to 100%")
-    return {name: weight / total for name, weight in weights.items()}
-
-
-Weights = Annotated[dict[str, Share], AfterValidator(_whole)]
+# "own" includes the user's glide paths. "optimized" mixes and "glide" paths come from the search.
+Family = Literal["current", "ladder", "frontier", "own", "optimized", "glide"]
 
 
 class AllocationSettings(Settings):
     current: Weights | None = None
     """Today's mix, by class."""
     classes: tuple[str, ...] | None = Field(None, min_length=1)
-    """The classes that frontiers may hold, besides those in the mixes. The default is all of the economy's."""
+    """Classes that frontiers and the search may hold, besides those in the mixes. The default is all."""
     risky: tuple[str, ...] | None = Field(None, min_length=1)
     """The risky classes. The default is all but cash and bonds."""
     ladder: tuple[Share, ...] = Field(
@@ -41,6 +33,8 @@ class AllocationSettings(Settings):
     """Risky shares to compare. Each keeps today's proportions inside the risky group and inside the rest."""
     mixes: dict[str, Weights] = Field(default_factory=dict, max_length=MOST_MIXES)
     """Other mixes to compare, by name."""
+    glide_paths: dict[str, GlidePathSettings] = Field(default_factory=dict, max_length=20)
+    """Glide paths to compare, by name. Each is one more mix."""
     frontier_mixes: int = Field(0, ge=0, le=30)
     """How many mixes to take, evenly spaced, from the surplus frontier."""
     frontier_risk: RiskMeasure = "sd"
@@ -48,50 +42,28 @@ class AllocationSettings(Settings):
     frontier_points: int = Field(20, ge=2, le=100)
     """Points on each reported frontier."""
     limits: Limits = Limits()
-    """Limits on frontier mixes. Other mixes that break them are marked."""
+    """Limits on frontier and optimized mixes. Other mixes that break them are marked."""
 
 
 @dataclass(frozen=True, eq=False)
 class Mix:
     name: str
-    weights: Floats  # over the economy's classes
+    weights: Floats  # over the economy's classes; a glide path's opening weights
     family: Family
     is_current: bool = False
-
-
-def as_vector(weights: Mapping[str, float], classes: Sequence[str]) -> Floats:
-    vector = np.zeros(len(classes))
-    for name, weight in weights.items():
-        vector[find_class(name, classes)] += weight
-    return vector
-
-
-def as_mask(names: Collection[str], classes: Sequence[str]) -> Bools:
-    return as_vector(dict.fromkeys(names, 1.0), classes) > 0
-
-
-@dataclass(frozen=True, eq=False)
-class Ladder:
-    """Today's proportions inside the risky group and inside the rest; each sums to 1."""
-
-    risky: Floats
-    rest: Floats
+    glide: GlidePath | None = None
+    opening_place: float = 0.0  # on the glide path
 
     @classmethod
-    def of(cls, current: Floats, is_risky: Bools, classes: Sequence[str]) -> "Ladder":
-        def inside(group: Bools, default: str) -> Floats:
-            if not group.any():
-                raise bad_input("every class is risky, or none is", "list the risky classes in `risky`")
-            weights = current * group
-            if not weights.any():
-                usual = np.array(classes) == default
-                weights = 1.0 * (usual if (usual & group).any() else np.arange(len(group)) == group.argmax())
-            return weights / weights.sum()
+    def gliding(cls, name: str, path: GlidePath, family: Family, today: Mapping[FundedBasis, float]) -> "Mix":
+        """The path opens where `today`'s funded ratio, at the actuary's own rate, puts it."""
+        place = path.place(np.array(today[path.basis]))
+        return cls(name, path.shares(place) @ path.weights, family, False, path, float(place))
 
-        return cls(inside(is_risky, DEFAULT_RISKY), inside(~is_risky, DEFAULT_SAFE))
-
-    def at(self, share: float) -> Floats:
-        return share * self.risky + (1 - share) * self.rest
+    @property
+    def steps(self) -> Floats:
+        """Every mix that it names: [step, class]."""
+        return self.weights[None] if self.glide is None else self.glide.weights
 
 
 def ladder_mixes(ladder: Ladder, shares: Sequence[float], current: Floats, current_share: float) -> list[Mix]:

@@ -9,11 +9,32 @@ import pandas as pd
 from alm.allocation.measures import cvar, tail_size
 from esg.common.arrays import Floats
 
+FEWEST_TO_JUDGE = 100
+
 
 def standard_error(values: Floats) -> Floats:
     """Of the mean along the last axis. One scenario has no spread to measure."""
     count = values.shape[-1]
     return values.std(axis=-1, ddof=1) / np.sqrt(count) if count > 1 else np.zeros(values.shape[:-1])
+
+
+def beyond_noise(difference: float, error: float, scenarios: float) -> bool:
+    """More than two standard errors from zero, on enough scenarios for the error itself to mean something."""
+    return bool(scenarios >= FEWEST_TO_JUDGE and abs(difference) > 2 * error)
+
+
+def quantiles(values: Floats, shares: Floats) -> Floats:
+    """[..., share] over the last axis, as numpy defines them. One sort is faster than several selections."""
+    ranked, ranks = np.sort(values, axis=-1), shares * (values.shape[-1] - 1)
+    below, above = (ranked[..., side(ranks).astype(int)].astype(float) for side in (np.floor, np.ceil))
+    return below + (above - below) * (ranks % 1)
+
+
+def quantile_and_error(values: Floats, share: float) -> tuple[Floats, Floats]:
+    """The error is a quarter of the gap between the quantiles two binomial standard errors either side."""
+    reach = 2 * np.sqrt(share * (1 - share) / values.shape[-1])
+    found = quantiles(values, np.clip([share - reach, share, share + reach], 0, 1))
+    return found[..., 1], (found[..., 2] - found[..., 0]) / 4
 
 
 def tail_influence(costs: Floats, tail: float) -> Floats:
@@ -44,15 +65,20 @@ def bad_market_influence(extra_costs: Floats, scores: Floats, tail: float) -> Fl
     return edge + (extra_costs - edge) * weights
 
 
-def risk_reward(costs: Floats, current: int, scores: Floats, tail: float) -> pd.DataFrame:
-    """A row for each row of `costs` [mix, scenario], measured against row `current`."""
+def influences(costs: Floats, current: int, scores: Floats, tail: float) -> dict[str, Floats]:
+    """Values [mix, scenario] whose means are the reward and the two risks."""
     extra = costs - costs[current]
     tails = tail_influence(costs, tail)
-    measures = {
+    return {
         "reward": -extra,
         "risk": tails - tails[current],
         "market_risk": bad_market_influence(extra, scores, tail),
     }
+
+
+def risk_reward(costs: Floats, current: int, scores: Floats, tail: float) -> pd.DataFrame:
+    """A row for each row of `costs` [mix, scenario], measured against row `current`."""
+    measures = influences(costs, current, scores, tail)
     return pd.DataFrame(
         {
             "mean_cost": costs.mean(axis=1),

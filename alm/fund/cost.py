@@ -1,6 +1,7 @@
 """Economic cost: the present value of all that the sponsor pays, plus the final unfunded liability,
 less a credit for final surplus. One discount basis serves every mix."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,12 +24,12 @@ def price_levels(scenarios: ScenarioSet) -> Floats:
     return np.vstack([np.ones(scenarios.count), np.cumprod(1 + scenarios.inflation, axis=0)])
 
 
-def cost_discount(scenarios: ScenarioSet, settings: CostSettings) -> Floats:
-    """Factors [year from 0, scenario]. By default, general inflation does not count as risk."""
+def cost_discount(scenarios: ScenarioSet, settings: CostSettings, shift: float = 0.0) -> Floats:
+    """Factors [year from 0, scenario], at a rate `shift` higher. By default, inflation is not a risk."""
     years = np.arange(scenarios.years + 1.0)[:, None]
     if settings.discount_rate is not None:
-        return (1 + settings.discount_rate) ** -years * np.ones(scenarios.count)
-    return (1 + long_real_yield(scenarios)) ** -years / price_levels(scenarios)
+        return (1 + settings.discount_rate + shift) ** -years * np.ones(scenarios.count)
+    return (1 + long_real_yield(scenarios) + shift) ** -years / price_levels(scenarios)
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,11 @@ class CostParts:
     paid: Floats
     final_liability: Floats
     final_assets: Floats
+
+    @classmethod
+    def stacked(cls, each: "Sequence[CostParts]") -> "CostParts":
+        """With a first axis for the mixes."""
+        return cls(**{name: np.array([getattr(parts, name) for parts in each]) for name in vars(each[0])})
 
     def cost(self, settings: CostSettings) -> Floats:
         unfunded = self.final_liability - self.final_assets

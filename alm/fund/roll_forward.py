@@ -5,15 +5,16 @@ assets' = assets (1 + r) + (contributions + paid_outside - benefits - expenses) 
 An empty trust stays at zero, and the sponsor pays what it cannot.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from alm.fund.contributions import Contributions, Position
+from alm.fund.glide import GlidePath, funded_ratio
 from alm.fund.investments import Investments
 from alm.fund.settings import ContributionSettings
 from alm.plan.projection import average
-from esg.common.arrays import Bools, Floats
+from esg.common.arrays import Bools, Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class Obligations:
 
 @dataclass(frozen=True)
 class FundPaths:
-    """Dollars [year, scenario]. Assets run from year 0 to the horizon; flows are for the year that follows."""
+    """Dollars [year, scenario]. Assets run from year 0; flows are for the year that follows."""
 
     assets: Floats
     returns: Floats
@@ -49,6 +50,12 @@ class FundPaths:
     tax: Floats
     short: Bools  # the trust could not pay what was asked of it
     pays_outside: Bools  # the sponsor pays all benefits by choice
+    places: Floats | None = None  # on a glide path
+
+    @property
+    def runs_out(self) -> Ints:
+        """The first year, from 1, in which the trust is short; 0 if there is none: [scenario]."""
+        return (self.short.argmax(axis=0) + 1) * self.short.any(axis=0)
 
     @property
     def sponsor_pays(self) -> Floats:
@@ -122,3 +129,23 @@ def roll_forward(rules: FundRules, obligations: Obligations, mix: Investments) -
     for year in range(len(mix.returns)):
         trust.advance(year, mix.in_year(year))
     return trust.paths
+
+
+def glide_forward(
+    rules: FundRules,
+    obligations: Obligations,
+    classes: Investments,
+    path: GlidePath,
+    opening_place: float,
+    liability: Floats,
+) -> FundPaths:
+    """After the first year, the mix follows opening assets over `liability` [year, scenario]."""
+    steps, years = classes.of_mix(path.weights), len(classes.returns)
+    trust = Trust(rules, obligations, years)
+    places = np.full(trust.paths.returns.shape, opening_place)
+    for year in range(years):
+        if year:
+            ratios = funded_ratio(trust.paths.assets[year], liability[year])
+            places[year] = path.next_place(places[year - 1], ratios)
+        trust.advance(year, steps.in_year(year).blended(path.shares(places[year])))
+    return replace(trust.paths, places=places)

@@ -42,7 +42,7 @@ class FundSettings(Settings):
 
 
 Policy = Literal["share_of_pay", "actuarial", "schedule", "pay_as_you_go"]
-_OWN_SETTINGS: dict[Policy, set[str]] = {
+POLICY_SETTINGS: dict[Policy, set[str]] = {
     "share_of_pay": {"rate"},
     "actuarial": {"amortization", "years", "amortization_growth", "share", "floor", "cap"},
     "schedule": {"dollars"},
@@ -52,7 +52,7 @@ _OWN_SETTINGS: dict[Policy, set[str]] = {
 
 class ContributionSettings(Settings):
     policy: Policy | None = None
-    """A share of pay; service cost plus amortization; a dollar schedule; or benefits alone, as they fall due."""
+    """A share of pay; service cost plus amortization; a dollar schedule; or benefits as they fall due."""
     rate: Share | None = None
     """With `share_of_pay`: the share of payroll."""
     dollars: tuple[Dollars, ...] | None = Field(None, min_length=1)
@@ -82,8 +82,8 @@ class ContributionSettings(Settings):
     def _fits_policy(self) -> Self:
         if self.policy is None:
             return self
-        own = _OWN_SETTINGS[self.policy]
-        for name in sorted(set().union(*_OWN_SETTINGS.values()) & self.model_fields_set - own):
+        own = POLICY_SETTINGS[self.policy]
+        for name in sorted(set().union(*POLICY_SETTINGS.values()) & self.model_fields_set - own):
             raise ValueError(
                 f"{name} is not used by the policy '{self.policy}'; remove it, or change the policy"
             )
@@ -96,7 +96,7 @@ class ContributionSettings(Settings):
 
 class CostSettings(Settings):
     discount_rate: Rate | None = None
-    """A fixed nominal rate for cost. The default is each scenario's inflation plus today's long real yield."""
+    """A fixed nominal rate for cost. The default is each scenario's inflation plus the long real yield."""
     surplus_credit: Share = 0.5
     """The share of a final surplus that counts against cost."""
     surplus_cap: float = Field(1.0, ge=0)

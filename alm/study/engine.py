@@ -4,18 +4,20 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from alm.accounting.asc import Asc
 from alm.accounting.books import Funded, Statements
 from alm.accounting.gasb import Gasb
 from alm.allocation.mixes import Mix
-from alm.fund.cost import CostParts, cost_discount, cost_parts, price_levels
-from alm.fund.investments import class_investments, compound_return
-from alm.fund.roll_forward import Obligations, roll_forward
+from alm.fund.cost import CostParts
+from alm.fund.roll_forward import Obligations
 from alm.plan.projection import Projection
+from alm.study.conditions import Conditions
+from alm.study.funding_rates import FundingRates
 from alm.study.inputs import Holdings, Inputs
 from alm.valuation.any_rate import EntryAgeAtAnyRate
-from alm.valuation.stochastic import discounted_funding_flows, revalue
+from alm.valuation.stochastic import discounted_funding_flows
 from esg.common.arrays import Floats
 from esg.scenarios import ScenarioSet
 
@@ -27,7 +29,7 @@ class BlockRun:
     discount: Floats  # for cost [year, scenario]
     returns: Floats  # after fees, before tax [year, class, scenario]
     funds: list[Funded]  # by mix
-    costs: list[CostParts]
+    costs: CostParts  # [mix, scenario]
     statements: dict[int, Statements]  # by the position of each reported mix
 
 
@@ -40,18 +42,17 @@ class Engine:
         holdings: Holdings,
         projection: Projection,
         mixes: Sequence[Mix],
-        reported: Sequence[int],
+        reported: Sequence[int] = (),
     ) -> None:
         settings = inputs.settings
         self.inputs, self.projection, self.mixes, self.reported = inputs, projection, mixes, reported
-        net = class_investments(inputs.market.pilot, settings.fund).after_tax()
-        self.expected_returns = np.array([compound_return(mix.weights @ net) for mix in mixes])
-        self.return_gaps = self.expected_returns - compound_return(holdings.current @ net)
-        self.funding_rates = inputs.discount_rate + self.return_gaps * (
-            settings.contributions.funding_rate == "by_mix"
-        )
-        rates, self._rate_of = np.unique(self.funding_rates, return_inverse=True)
-        self._funding_flows = discounted_funding_flows(projection, settings.valuation, rates.tolist())
+        pricing = FundingRates(inputs, holdings.current)
+        self.expected_returns = np.array([pricing.expected_return(mix.weights) for mix in mixes])
+        self.return_gaps = self.expected_returns - pricing.today
+        self.funding_rates = np.array([pricing.at(expected) for expected in self.expected_returns])
+        rates, self.rate_of = np.unique(self.funding_rates, return_inverse=True)
+        with threadpool_limits(1, user_api="blas"):
+            self.funding_flows = discounted_funding_flows(projection, settings.valuation, rates.tolist())
         self._books: Callable[[ScenarioSet, Sequence[Funded]], list[Statements]] | None = None
         self._booked_return = inputs.discount_rate
         if (accounting := settings.accounting) and reported:
@@ -62,27 +63,43 @@ class Engine:
             else:
                 self._books = Asc(accounting, projection)
 
-    def __call__(self, scenarios: ScenarioSet) -> BlockRun:
-        settings, rules = self.inputs.settings, self.inputs.rules
-        values = revalue(self.projection, settings.valuation, self._funding_flows, scenarios)
-        expenses = settings.fund.expenses * price_levels(scenarios)
-        classes, discount = (
-            class_investments(scenarios, settings.fund),
-            cost_discount(scenarios, settings.cost),
+    def conditions(self, scenarios: ScenarioSet, projection: Projection | None = None) -> Conditions:
+        """`projection` may differ from the study's in its trend alone."""
+        return Conditions.of(
+            self.inputs.settings, projection or self.projection, self.funding_flows, scenarios
         )
-        funds = []
-        for mix, rate, at, gap in zip(
-            self.mixes, self.funding_rates, self._rate_of, self.return_gaps, strict=True
-        ):
-            owed = Obligations(
-                rate, values.funding[at], values.service_cost[at], values.benefits, values.payroll, expenses
-            )
-            funds.append(
-                Funded(
-                    owed, roll_forward(rules, owed, classes.of_mix(mix.weights)), self._booked_return + gap
-                )
-            )
-        costs = [cost_parts(fund.paths, values.economic[-1], discount, rules.timing) for fund in funds]
+
+    def owed(self, conditions: Conditions, mix: int) -> Obligations:
+        values, at = conditions.values, self.rate_of[mix]
+        return conditions.owed(self.funding_rates[mix], values.funding[at], values.service_cost[at])
+
+    def funds(self, conditions: Conditions) -> list[Funded]:
+        funds, rules = [], self.inputs.rules
+        for position, (mix, gap) in enumerate(zip(self.mixes, self.return_gaps, strict=True)):
+            owed = self.owed(conditions, position)
+            funds.append(Funded(owed, conditions.roll(rules, owed, mix), self._booked_return + gap))
+        return funds
+
+    def cost_parts(self, conditions: Conditions, funds: Sequence[Funded]) -> CostParts:
+        """[mix, scenario]"""
+        return CostParts.stacked([conditions.cost_parts(f.paths, self.projection.timing) for f in funds])
+
+    def costs(self, conditions: Conditions, funds: Sequence[Funded] | None = None) -> Floats:
+        """[mix, scenario]"""
+        return self.cost_parts(conditions, funds or self.funds(conditions)).cost(self.inputs.settings.cost)
+
+    def costs_of_block(self, block: int, wanted: int) -> dict[str, Floats]:
+        """[mix, scenario]: `cost`, and `runs_out` (the year, or 0 if never)."""
+        met = self.conditions(self.inputs.market.block(block, wanted))
+        funds = self.funds(met)
+        return {"cost": self.costs(met, funds), "runs_out": np.array([f.paths.runs_out for f in funds])}
+
+    def __call__(self, scenarios: ScenarioSet) -> BlockRun:
+        met = self.conditions(scenarios)
+        funds = self.funds(met)
         books = self._books(scenarios, [funds[mix] for mix in self.reported]) if self._books else []
         statements = dict(zip(self.reported, books, strict=False))
-        return BlockRun(scenarios, values.economic, discount, classes.returns, funds, costs, statements)
+        costs = self.cost_parts(met, funds)
+        return BlockRun(
+            scenarios, met.values.economic, met.discount, met.classes.returns, funds, costs, statements
+        )

@@ -8,6 +8,15 @@ from alm.fund.roll_forward import Obligations, roll_forward
 from alm.plan.projection import Projection
 from alm.study.inputs import Inputs
 from alm.study.valuation import Valuation
+from alm.valuation.deterministic import Expected
+
+
+def as_obligations(inputs: Inputs, expected: Expected, rate: float, copies: int = 1) -> Obligations:
+    """The actuary's projection as identical scenarios."""
+    prices = np.exp(inputs.market.today.inflation_outlook.log_mean_index()[: len(expected.benefits)])
+    lines = expected.accrued_liability, expected.service_cost, expected.benefits, expected.payroll
+    expenses = inputs.settings.fund.expenses * prices
+    return Obligations(rate, *(np.outer(line, np.ones(copies)) for line in (*lines, expenses)))
 
 
 def assets_at_fixed_returns(inputs: Inputs, projection: Projection) -> pd.DataFrame:
@@ -19,20 +28,9 @@ def assets_at_fixed_returns(inputs: Inputs, projection: Projection) -> pd.DataFr
         if inputs.is_open
         else {"closed": projection}
     )
-    expenses = inputs.settings.fund.expenses * np.exp(
-        inputs.market.today.inflation_outlook.log_mean_index()[: years + 1]
-    )
     frames = []
     for group, projected in groups.items():
-        expected = Valuation(inputs, projected).expected
-        lines = (
-            expected.accrued_liability,
-            expected.service_cost,
-            expected.benefits,
-            expected.payroll,
-            expenses,
-        )
-        owed = Obligations(inputs.discount_rate, *(np.outer(line, np.ones(len(rates))) for line in lines))
+        owed = as_obligations(inputs, Valuation(inputs, projected).expected, inputs.discount_rate, len(rates))
         paths = roll_forward(inputs.rules, owed, Investments(np.tile(rates, (years, 1))))
         for rate, assets, short in zip(rates, paths.assets.T, paths.short.T, strict=True):
             columns = {"year": np.arange(years + 1), "assets": assets, "short": np.append(False, short)}

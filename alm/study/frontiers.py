@@ -34,6 +34,10 @@ class Frontiers:
             pd.concat(frames, names=["frontier", "risk_measure"]).reset_index([0, 1]).reset_index(drop=True)
         )
 
+    def allow(self, mix: Mix, holdings: Holdings) -> bool:
+        """Whether a mix, or every step of a glide path, meets the limits."""
+        return not any(map(self.solved["surplus", "cvar"].breaches, mix.steps[:, holdings.available]))
+
     def on_surplus_axes(self, measure: RiskMeasure) -> pd.DataFrame:
         """Both frontiers' mixes, with the mean and risk of their surplus return."""
         surplus = self.solved["surplus", measure]

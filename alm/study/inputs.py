@@ -1,14 +1,16 @@
 """A study's settings and files, read and checked against each other. Every problem is reported at once."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from alm.allocation.mixes import Ladder, Mix, as_mask, as_vector, ladder_mixes
+from alm.allocation.mixes import Mix, ladder_mixes
+from alm.allocation.weights import Ladder, as_mask, as_vector
+from alm.fund.glide import FundedBasis, GlidePath
 from alm.fund.roll_forward import FundRules
 from alm.plan.cash_flows.plan import Basis, CashFlowPlan, read_cash_flows
 from alm.plan.plan import Plan, read_plan
@@ -20,6 +22,7 @@ from alm.plan.trend import read_trend
 from alm.study.market import Market, read_market
 from alm.study.parsing import parse_what_is_valid
 from alm.study.settings import StudySettings
+from alm.study.variant_changes import BASE_NAME, variant_data
 from esg.common.arrays import Bools, Floats
 from esg.common.errors import InputError, Problem, Problems, bad_input
 
@@ -32,7 +35,11 @@ class Holdings:
     is_risky: Bools
     available: Bools  # the classes that reports and frontiers use
     ladder: Ladder
-    mixes: list[Mix]  # all but those from the frontier
+    mixes: list[Mix]  # all but glide paths, and those from the frontier or the search
+    glide_paths: dict[str, GlidePath]
+
+    def gliding(self, today: Mapping[FundedBasis, float]) -> list[Mix]:
+        return [Mix.gliding(name, path, "own", today) for name, path in self.glide_paths.items()]
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +53,7 @@ class Inputs:
     market: Market
     holdings: Holdings | None  # None if the study has no mix
     to_run: bool  # checked for all that a run needs
+    variants: dict[str, "Inputs"] = field(default_factory=dict)
 
     def project(self, horizon: int, *, closed: bool = False) -> Projection:
         if isinstance(self.plan, CashFlowPlan):
@@ -73,20 +81,20 @@ class Inputs:
         )
 
 
-def read_inputs(data: Mapping[str, Any], file: Path, to_run: bool) -> Inputs:
-    """With `to_run`, what a run needs is required too."""
+def read_inputs(data: Mapping[str, Any], file: Path, to_run: bool, market: Market | None = None) -> Inputs:
+    """With `to_run`, what a run needs is required too. A variant is given its study's `market`."""
     settings, invalid, dropped = parse_what_is_valid(data, file)
     problems, sources = Problems(file), Sources(file.parent)
     sources.record(file)
     # Stand-ins for missing settings, so that the other checks can go on.
-    when, rate, market, holdings = date.today(), 0.05, None, None
+    when, rate, holdings = date.today(), 0.05, None
     plan: Plan | CashFlowPlan | None = None
     with problems.gather():
         when = required(settings.valuation_date, "valuation_date", "2025-12-31")
     with problems.gather():
         rate = required(settings.valuation.discount_rate, "valuation.discount_rate", "0.06")
     with problems.gather("scenarios.file" if settings.scenarios.file else "scenarios.economy"):
-        market = read_market(settings.scenarios, sources)
+        market = market or read_market(settings.scenarios, sources)
     trends = {}
     for name in ("trend", "medicare_trend", "premium_trend"):
         with problems.gather(f"valuation.{name}"):
@@ -128,12 +136,41 @@ def read_inputs(data: Mapping[str, Any], file: Path, to_run: bool) -> Inputs:
     with problems.gather("report.logo"):
         if logo := settings.report.located(file.parent).logo:
             sources.record(logo)
+    if market:
+        _check_horizons(settings, market, problems)
     # What follows only from leaving out an invalid setting is not another problem.
     found = [*invalid, *(p for p in problems.found if not _follows_from(p, dropped, file))]
+    variants = {}
+    for name, changes in settings.variants.items():
+        own = Problems(file)
+        if name == BASE_NAME or not name.strip():
+            own.add(f"a variant cannot be named '{name}'", "rename it")
+        with own.gather():
+            variants[name] = read_inputs(variant_data(data, changes), file, to_run, market)
+            for path in variants[name].sources.paths:
+                sources.record(path)
+        found += [_in_variant(name, problem) for problem in own.found if problem not in found]
     if found:
         raise InputError(*dict.fromkeys(found))
     assert plan is not None and market is not None
-    return Inputs(settings, file, sources, when, rate, plan, market, holdings, to_run)
+    return Inputs(settings, file, sources, when, rate, plan, market, holdings, to_run, variants)
+
+
+def _in_variant(name: str, problem: Problem) -> Problem:
+    return replace(problem, where=", ".join(filter(None, (f"variants.{name}", problem.where))))
+
+
+def _check_horizons(settings: StudySettings, market: Market, problems: Problems) -> None:
+    search = settings.search
+    for key, years in (
+        ("robustness.solvency_years", settings.robustness.solvency_years),
+        ("search.run_out_years", search.run_out_years if search else None),
+    ):
+        if years and years > market.years:
+            message = f"{years} years is beyond the horizon of {market.years}"
+            problems.add(message, "shorten it, or raise scenarios.years", where=key)
+    if search and market.stored is not None and market.stored.count < 2:
+        problems.add("one scenario cannot both choose a mix and test it", "remove [search]", where="search")
 
 
 def _follows_from(problem: Problem, dropped: list[str], file: Path) -> bool:
@@ -156,6 +193,7 @@ def _check_sections(
     settings: StudySettings, plan: Plan | CashFlowPlan | None, to_run: bool, problems: Problems
 ) -> None:
     policy = settings.contributions
+    on_pay = settings.robustness.solvency_basis == "pay"
     needs: list[tuple[Any, str, str]] = []
     if to_run:
         needs += [
@@ -167,12 +205,16 @@ def _check_sections(
                 "{ us_large = 0.6, core_bonds = 0.4 } under [allocation]",
             ),
         ]
+    if settings.robustness.expense_ceiling is not None and settings.accounting is None:
+        problems.add(
+            "there is no expense without [accounting]", "remove it", where="robustness.expense_ceiling"
+        )
     if isinstance(plan, CashFlowPlan):
         if settings.accounting:
             needs.append(
                 (settings.accounting.recognition_years, "accounting.recognition_years", "7 (see the report)")
             )
-        if policy.rate or policy.member_rate or policy.floor or policy.cap is not None:
+        if policy.rate or policy.member_rate or policy.floor or policy.cap is not None or on_pay:
             needs.append(
                 (plan.schedule.group.payroll[0] or None, "cash_flows.reported.payroll", "80_000_000")
             )
@@ -188,6 +230,12 @@ def _holdings(settings: StudySettings, market: Market, problems: Problems) -> Ho
         "allocation.classes": allocation.classes or (),
         "allocation.risky": allocation.risky or (),
         **{f"allocation.mixes.{name}": weights for name, weights in allocation.mixes.items()},
+        **{
+            f"allocation.glide_paths.{name}.triggers[{number}]": row.weights or {}
+            for name, path in allocation.glide_paths.items()
+            for number, row in enumerate(path.triggers, 1)
+        },
+        "robustness.illiquid": settings.robustness.illiquid or (),
         "fund.fees": fund.fees if isinstance(fund.fees, dict) else {},
         "fund.tax.classes": fund.tax.classes if fund.tax else {},
     }
@@ -206,17 +254,20 @@ def _holdings(settings: StudySettings, market: Market, problems: Problems) -> Ho
         taken = {mix.name for mix in mixes} | {
             FRONTIER_NAME.format(n + 1) for n in range(allocation.frontier_mixes)
         }
-        for name in sorted(taken & set(allocation.mixes)):
-            problems.add(f"another mix is named '{name}'", "rename this one", where="allocation.mixes")
+        taken |= settings.search.names if settings.search else set()
+        for key, own in (("mixes", set(allocation.mixes)), ("glide_paths", set(allocation.glide_paths))):
+            for name in sorted(taken & own):
+                problems.add(f"another mix is named '{name}'", "rename this one", where=f"allocation.{key}")
+            taken |= own
+        paths = {name: path.resolved(ladder, classes) for name, path in allocation.glide_paths.items()}
         mixes += [Mix(name, as_vector(weights, classes), "own") for name, weights in allocation.mixes.items()]
-        available = as_mask(allocation.classes or classes, classes) | np.any(
-            [m.weights for m in mixes], axis=0
-        )
+        held = np.vstack([*(mix.weights for mix in mixes), *(path.weights for path in paths.values())])
+        available = as_mask(allocation.classes or classes, classes) | held.any(axis=0)
         with problems.gather("allocation.limits"):
             allocation.limits.check(np.array(classes)[available].tolist(), current[available])
         for name in (settings.accounting.mixes or ()) if settings.accounting else ():
-            if name not in {*taken, *allocation.mixes}:
-                fix = f"use one of: {', '.join(sorted({*taken, *allocation.mixes}))}"
+            if name not in taken:
+                fix = f"use one of: {', '.join(sorted(taken))}"
                 problems.add(f"no mix is named '{name}'", fix, where="accounting.mixes")
-        return Holdings(current, is_risky, available, ladder, mixes)
+        return Holdings(current, is_risky, available, ladder, mixes, paths)
     return None

@@ -1,14 +1,16 @@
 """Where a study's scenarios come from: an economy, or a file."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from alm.plan.sources import Sources
 from alm.study.settings import DEFAULT_SCENARIOS, DEFAULT_YEARS, ScenarioSettings
+from esg.cascade.drivers import RedrawnSeed
 from esg.cascade.economy import Economy
-from esg.cascade.economy_file import PRESETS, read_economy
+from esg.cascade.economy_file import read_economy
 from esg.cascade.generator import generate, generate_block
 from esg.common.blocks import BLOCK_SIZE
 from esg.common.errors import bad_input
@@ -47,6 +49,15 @@ class Market:
             return generate(self.economy.changed({"stress": None}), **_PILOT)
         assert self.stored is not None
         return self.stored.first_years(min(self.stored.years, _PILOT["years"]))
+
+    def redrawn(self, factors: Iterable[str]) -> "Market":
+        """The economy's scenarios, with the random streams whose names begin with `factors` drawn afresh."""
+        return replace(self, seed=RedrawnSeed.of(self.seed, tuple(factors)))
+
+    def worth(self, scenarios: int) -> float:
+        """As a sample. With no volatility there is no sampling error, however few the scenarios."""
+        certain = self.stored is None and self.economy is not None and self.economy.deterministic
+        return np.inf if certain else scenarios
 
     @property
     def classes(self) -> tuple[str, ...]:

@@ -2,17 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
-from alm.allocation.mixes import Ladder
-from alm.plan.projection import average
+from alm.allocation.weights import Ladder
+from alm.fund.cost import price_levels
+from alm.fund.glide import funded_ratio
 from alm.study.engine import BlockRun, Engine
 from esg.common.arrays import Floats
-from esg.common.blocks import map_blocks
+from esg.common.blocks import BLOCK_SIZE, map_blocks
 from esg.common.errors import bad_input
 
 Progress = Callable[[str, float], None]
+Key = TypeVar("Key")
 
 EQUITY_SHARES = np.arange(1, 21) / 20
 COMPOUND_YEARS = 15
@@ -25,7 +28,8 @@ class Outcomes:
 
     [mix, scenario]: paid, final_liability, final_assets (present values), runs_out (the year, or 0 if never)
     [mix, year, scenario]: assets, funded_ratio (funding basis), sponsor_pays
-    [year, scenario]: liability (economic), benefits, payroll, risky_returns, discounted_assets (today's mix)
+    [year, scenario]: liability (economic), benefits, payroll, prices (the index), risky_returns,
+        discounted_assets (today's mix), and "places." and the position of each glide path
     [equity share, scenario]: compound_returns
     [reported mix, year, scenario]: "books." and the name of each accounting line
     With paths, "paths." and the name of each column of paths.parquet: [mix, year, scenario]
@@ -54,42 +58,48 @@ def simulate(engine: Engine, ladder: Ladder, *, paths: bool, jobs: int, progress
         run = engine(market.block(block, wanted))
         return _kept(run, ladder, current) | (_paths(run) if paths else {})
 
-    arrays: dict[str, Floats] = {}
+    return Outcomes(gather(work, market.count, jobs, lambda done: progress("Running scenarios", done)))
+
+
+def gather(
+    work: Callable[[int, int], dict[Key, Floats]],
+    count: int,
+    jobs: int,
+    progress: Callable[[float], None] = lambda done: None,
+) -> dict[Key, Floats]:
+    """Each block's arrays, joined along their last axis, which is the scenarios'."""
+    arrays: dict[Key, Floats] = {}
     done = 0
-    for kept in map_blocks(work, market.count, jobs):
-        wanted = kept["paid"].shape[-1]
+    for kept in map_blocks(work, count, jobs):
         for name, values in kept.items():
             if name not in arrays:
-                arrays[name] = np.empty((*values.shape[:-1], market.count), values.dtype)
-            arrays[name][..., done : done + wanted] = values
-        done += wanted
-        progress("Running scenarios", done / market.count)
-    return Outcomes(arrays)
+                arrays[name] = np.empty((*values.shape[:-1], count), values.dtype)
+            arrays[name][..., done : done + values.shape[-1]] = values
+        done = min(done + BLOCK_SIZE, count)
+        progress(done / count)
+    return arrays
 
 
 def _kept(run: BlockRun, ladder: Ladder, current: int) -> dict[str, Floats]:
     owed, funds = run.funds[0].owed, run.funds
     rungs = np.array([ladder.at(share) for share in EQUITY_SHARES])
     kept = {
-        **{name: np.array([getattr(parts, name) for parts in run.costs]) for name in vars(run.costs[0])},
-        "runs_out": np.array([(f.paths.short.argmax(axis=0) + 1) * f.paths.short.any(axis=0) for f in funds]),
+        **vars(run.costs),
+        "runs_out": np.array([fund.paths.runs_out for fund in funds]),
         "assets": np.array([fund.paths.assets for fund in funds], np.float32),
-        # With nothing owed, a plan counts as fully funded.
-        "funded_ratio": np.array(
-            [
-                np.where(f.owed.liability > 1, average(f.paths.assets, np.maximum(f.owed.liability, 1)), 1)
-                for f in funds
-            ],
-            np.float32,
-        ),
+        "funded_ratio": np.array([funded_ratio(f.paths.assets, f.owed.liability) for f in funds], np.float32),
         "sponsor_pays": np.array([fund.paths.sponsor_pays for fund in funds], np.float32),
         "liability": run.liability,
         "benefits": owed.benefits[:-1].astype(np.float32),
         "payroll": owed.payroll[:-1].astype(np.float32),
+        "prices": price_levels(run.scenarios)[:-1].astype(np.float32),
         "risky_returns": ladder.risky @ run.scenarios.returns,
         "discounted_assets": (funds[current].paths.assets * run.discount)[:-1],
         "compound_returns": np.expm1(np.log1p(rungs @ run.returns[:COMPOUND_YEARS]).mean(axis=0)),
     }
+    for position, fund in enumerate(funds):
+        if fund.paths.places is not None:
+            kept[f"places.{position}"] = fund.paths.places.astype(np.float32)
     lines = [books.balances | books.flows for books in run.statements.values()]
     for name in lines[0] if lines else ():
         kept[f"books.{name}"] = np.array([books[name] for books in lines], np.float32)

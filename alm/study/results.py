@@ -1,4 +1,4 @@
-"""A run's results, as labeled tables. Money is dollars, rates are decimals, and year 0 is the valuation date."""
+"""A run's results, as labeled tables. Money is dollars, rates are decimals, and year 0 is today."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from alm.allocation.mixes import Mix
-from alm.allocation.risk_reward import market_scores, risk_reward
+from alm.allocation.risk_reward import market_scores, quantiles, risk_reward
 from alm.allocation.turns import knee
 from alm.fund.contributions import Contributions, Position
 from alm.fund.cost import CostParts
@@ -16,6 +16,9 @@ from alm.study.fixed_returns import assets_at_fixed_returns
 from alm.study.frontiers import Frontiers
 from alm.study.inputs import Holdings, Inputs
 from alm.study.outcomes import EQUITY_SHARES, Outcomes
+from alm.study.robustness.analyses import Robustness
+from alm.study.search.choosing import Chosen
+from alm.study.search.comparison import Search
 from alm.study.steps import RISKS, steps_between, turning_points
 from alm.study.valuation import Valuation
 from esg.common.arrays import Bools, Floats
@@ -27,7 +30,7 @@ PERCENTILES = (5, 25, 50, 75, 95)
 def percentiles(values: Floats, index: pd.Index) -> pd.DataFrame:
     """Columns p5 to p95 and mean, over the last axis."""
     table = pd.DataFrame(
-        np.percentile(values, PERCENTILES, axis=-1).T, index, [f"p{p}" for p in PERCENTILES], float
+        quantiles(values, np.divide(PERCENTILES, 100)), index, [f"p{p}" for p in PERCENTILES]
     )
     return table.assign(mean=values.mean(axis=-1, dtype=float))
 
@@ -39,6 +42,18 @@ class Results:
     engine: Engine
     frontiers: Frontiers
     outcomes: Outcomes
+    chosen: Chosen | None = None  # by the search
+    jobs: int = 1  # for the analyses that run more scenarios when first asked for
+
+    @cached_property
+    def search(self) -> Search | None:
+        """The optimized mixes and glide paths against simpler ones. None without [search]."""
+        return Search(self, self.chosen) if self.chosen else None
+
+    @cached_property
+    def robustness(self) -> Robustness:
+        """Odds, solvency, stress tests, liquidity, sources of variance, sensitivities and variants."""
+        return Robustness(self)
 
     @cached_property
     def valuation(self) -> Valuation:
@@ -69,11 +84,31 @@ class Results:
 
     @cached_property
     def mixes(self) -> pd.DataFrame:
-        """Weights: a row for each mix and a column for each class."""
+        """Weights: a row for each mix and a column for each class. A glide path's are its opening ones."""
         weights = pd.DataFrame(
             [mix.weights for mix in self.engine.mixes], self.names, self.inputs.market.classes
         )
         return weights.loc[:, self.holdings.available]
+
+    @cached_property
+    def glide_paths(self) -> pd.DataFrame:
+        """A row for each trigger of each glide path: `mix`, `funded`, `risky_share` and the weights."""
+        classes, held = list(self.mixes.columns), self.holdings
+        rows = [
+            (mix.name, funded, weights @ held.is_risky, *weights[held.available])
+            for mix in self.engine.mixes
+            if mix.glide
+            for funded, weights in zip(mix.glide.triggers, mix.glide.weights, strict=True)
+        ]
+        return pd.DataFrame(rows, columns=["mix", "funded", "risky_share", *classes])
+
+    def share_held(self, by_class: Bools, mix: str | None = None) -> Floats:
+        """The share of assets [year, scenario] held in some classes, which moves on a glide path."""
+        position, weights = self.position(mix), by_class.astype(float)
+        held = self.engine.mixes[position]
+        if held.glide is None:
+            return np.broadcast_to(held.weights @ weights, self.outcomes["benefits"].shape)
+        return held.glide.held(weights, self.outcomes[f"places.{position}"])
 
     @property
     def cost_parts(self) -> CostParts:
@@ -105,12 +140,11 @@ class Results:
             "risky_share": [round(float(mix.weights @ self.holdings.is_risky), 12) for mix in mixes],
         }
         measures = risk_reward(costs, self.position(), self.market_scores, self.inputs.settings.cost.tail)
-        surplus = self.frontiers.solved["surplus", "cvar"]
         table = pd.concat([pd.DataFrame(labels), measures], axis=1).assign(
             runs_out_by_midpoint=self.ran_out(self.midpoint).mean(axis=1),
             runs_out=self.ran_out(self.years).mean(axis=1),
             family=[mix.family for mix in mixes],
-            within_limits=[not surplus.breaches(weights) for _, weights in self.mixes.iterrows()],
+            within_limits=[self.frontiers.allow(mix, self.holdings) for mix in mixes],
         )
         row = self._row(table)
         for risk in RISKS:
@@ -144,11 +178,13 @@ class Results:
         return pd.DataFrame([self.ran_out(year).mean(axis=1) for year in years], years, self.names)
 
     def fan(self, series: str, mix: str | None = None) -> pd.DataFrame:
-        """Percentiles by year of assets, funded_ratio, sponsor_pays, liability, benefits or payroll."""
-        choices = "assets", "funded_ratio", "sponsor_pays", "liability", "benefits", "payroll"
+        """By year, percentiles of one of the `choices` below. The funded ratio is on the funding basis."""
+        choices = "assets", "funded_ratio", "sponsor_pays", "liability", "benefits", "payroll", "risky_share"
         if series not in choices:
             raise bad_input(f"there is no series '{series}'", suggest(series, choices))
-        values = self.outcomes[series]
+        values = (
+            self.share_held(self.holdings.is_risky, mix) if series == "risky_share" else self.outcomes[series]
+        )
         return self._by_year(values[self.position(mix)] if values.ndim == 3 else values)
 
     def _by_year(self, values: Floats) -> pd.DataFrame:

@@ -10,10 +10,12 @@ from alm.allocation.mixes import AllocationSettings
 from alm.fund.settings import ContributionSettings, CostSettings, FundSettings
 from alm.plan.cash_flows.settings import CashFlowSettings
 from alm.plan.settings import PlanSettings
+from alm.study.report_settings import ReportSettings
+from alm.study.robustness.settings import RobustnessSettings
+from alm.study.search.settings import SearchSettings
 from alm.valuation.settings import ValuationSettings
 from esg.common.blocks import MOST_YEARS
-from esg.common.branding import Branding
-from esg.common.settings import Rate, Settings
+from esg.common.settings import Settings
 
 MOST_SCENARIOS = 500_000
 DEFAULT_SCENARIOS, DEFAULT_YEARS = 10_000, 30
@@ -43,11 +45,6 @@ class ScenarioSettings(Settings):
         return self
 
 
-class ReportSettings(Branding):
-    fixed_returns: tuple[Rate, ...] = Field((0.05, 0.07, 0.09), min_length=1, max_length=6)
-    """Yearly returns for the projections of assets with no uncertainty."""
-
-
 class StudySettings(Settings):
     format: Literal[1] = 1
     """The version of this file format."""
@@ -75,6 +72,13 @@ class StudySettings(Settings):
     """How economic cost and risk are measured."""
     accounting: AccountingSettings | None = None
     """Without this table no accounting is reported."""
+    search: SearchSettings | None = None
+    """With this table, the study searches for the mixes whose cost has the least tail."""
+    robustness: RobustnessSettings = RobustnessSettings()
+    """The tests of how far to trust the results."""
+    variants: dict[str, dict[str, Any]] = Field(default_factory=dict, max_length=12)
+    """Other versions of the study, by name: settings of `plan`, `cash_flows`, `valuation`, `fund` or
+    `contributions` to change, and in `remove`, any to take out. Each runs on the same mixes and scenarios."""
     report: ReportSettings = ReportSettings()
     """The report's look and contents."""
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from threadpoolctl import threadpool_limits
+
 from alm.allocation.mixes import Mix
 from alm.study.engine import Engine
 from alm.study.frontiers import solve_frontiers
@@ -12,6 +14,8 @@ from alm.study.inputs import Holdings, Inputs, read_inputs
 from alm.study.outcomes import Progress, simulate
 from alm.study.parsing import with_changes
 from alm.study.results import Results
+from alm.study.search.choosing import choose
+from alm.study.search.trials import Trials
 from alm.study.settings import StudySettings
 from alm.study.valuation import Valuation
 from esg.common.errors import bad_input
@@ -42,7 +46,7 @@ class Study:
         return self.inputs.settings
 
     def changed(self, changes: Mapping[str, Any], *, to_run: bool = False) -> "Study":
-        """A checked copy with values replaced by dotted key, as in {"valuation.trend": 0.05}. None removes one."""
+        """A checked copy with changes by dotted key, as in {"valuation.trend": 0.05}. None removes one."""
         data = with_changes(self.data, changes)
         return Study(data, read_inputs(data, self.inputs.file, to_run))
 
@@ -64,16 +68,29 @@ class Study:
         inputs, changes = self.inputs, run_changes(scenarios, seed)
         if changes or not inputs.to_run:
             inputs = self.changed(changes, to_run=True).inputs
-        holdings = inputs.holdings
-        assert holdings is not None
-        progress("Projecting the plan", 0.0)
-        projection = inputs.project(inputs.market.years)
-        progress("Solving frontiers", 0.0)
-        frontiers = solve_frontiers(inputs, holdings, projection, jobs)
-        mixes = [*holdings.mixes, *frontiers.mixes]
-        engine = Engine(inputs, holdings, projection, mixes, _reported(inputs, holdings, mixes))
-        outcomes = simulate(engine, holdings.ladder, paths=paths, jobs=jobs, progress=progress)
-        return Results(inputs, holdings, engine, frontiers, outcomes)
+        # On these small arrays more BLAS threads only wait for each other, and they change the sums' order.
+        with threadpool_limits(1, user_api="blas"):
+            return _run(inputs, jobs, paths, progress)
+
+
+def _run(inputs: Inputs, jobs: int, paths: bool, progress: Progress) -> Results:
+    holdings, settings = inputs.holdings, inputs.settings
+    assert holdings is not None
+    progress("Projecting the plan", 0.0)
+    projection = inputs.project(inputs.market.years)
+    progress("Solving frontiers", 0.0)
+    frontiers = solve_frontiers(inputs, holdings, projection, jobs)
+    today, chosen = Valuation(inputs, projection).funded_ratios, None
+    mixes = [*holdings.mixes, *holdings.gliding(today), *frontiers.mixes]
+    if settings.search:
+        progress("Optimizing mixes", 0.0)
+        trials = Trials(inputs, holdings, projection, settings.search, jobs)
+        surplus = frontiers.solved["surplus", settings.allocation.frontier_risk]
+        chosen = choose(trials, holdings, surplus, today, progress)
+        mixes += chosen.mixes
+    engine = Engine(inputs, holdings, projection, mixes, _reported(inputs, holdings, mixes))
+    outcomes = simulate(engine, holdings.ladder, paths=paths, jobs=jobs, progress=progress)
+    return Results(inputs, holdings, engine, frontiers, outcomes, chosen, jobs)
 
 
 def run_changes(scenarios: int | None, seed: int | None) -> dict[str, int]:

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from alm.fund.glide import FundedBasis, funded_ratio
 from alm.plan.cash_flows.plan import CashFlowPlan
 from alm.plan.projection import Projection
 from alm.study.inputs import Inputs
@@ -50,6 +51,15 @@ class Valuation:
             "payroll": expected.payroll[0],
         }
         return pd.Series(figures, name="value").rename_axis("measure")
+
+    @property
+    def funded_ratios(self) -> dict[FundedBasis, float]:
+        """Today's, with the funding liability at the actuary's own rate."""
+        assets, summary = self.inputs.rules.assets, self.summary
+        return {
+            "funding": float(funded_ratio(assets, summary["accrued_liability"])),
+            "economic": float(funded_ratio(assets, summary["economic_liability"])),
+        }
 
     def to_frame(self) -> pd.DataFrame:
         return self.summary.reset_index()
@@ -128,7 +138,7 @@ class Valuation:
 
     @property
     def bridge(self) -> pd.DataFrame:
-        """From the report to today's economic basis: a row for each step, with levels marked. Empty with a census."""
+        """Each step from the report to today's economic basis, with levels marked. Empty with a census."""
         plan, settings, steps = self.inputs.plan, self.inputs.settings, []
         if isinstance(plan, CashFlowPlan) and settings.cash_flows:
             rate, elapsed = plan.schedule.rate, plan.elapsed

@@ -1,0 +1,1 @@
+"""How far to trust a study: odds, solvency, stress tests, liquidity, sources of risk, and variants."""

@@ -1,0 +1,32 @@
+"""The [robustness] section of a study file."""
+
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field
+
+from alm.allocation.glide_paths import FundedRatio
+from esg.common.settings import Dollars, Settings, decimal_between
+
+LEAST_LIKELY, MOST_LIKELY = 0.01, 0.999
+Probability = Annotated[float, BeforeValidator(decimal_between(LEAST_LIKELY, MOST_LIKELY))]
+SolvencyBasis = Literal["pay", "dollars"]
+
+
+class RobustnessSettings(Settings):
+    scenarios: int = Field(2_000, ge=1)
+    """How many of the study's scenarios are rerun for solvency, stress tests, sensitivities and variance."""
+    solvency_years: int | None = Field(None, ge=1)
+    """How long the trust must stay solvent. The default is 30 years, or the horizon if that is shorter."""
+    solvency_probability: Probability = 0.9
+    """The chance with which it must."""
+    solvency_basis: SolvencyBasis | None = None
+    """A share of pay, or level dollars a year. The default is pay for an open plan with a payroll."""
+    funded_floor: FundedRatio | None = None
+    """Odds are given of a funded ratio under this. The default is half of today's, and at most 0.5."""
+    payment_ceiling: Dollars | None = None
+    """Odds are given of a yearly payment over this, in today's dollars. The default is twice today's."""
+    expense_ceiling: Dollars | None = None
+    """The same for accounting expense."""
+    illiquid: tuple[str, ...] | None = None
+    """Classes that cannot be sold to pay benefits. The default is the limits' list, or else those whose
+    names speak of real estate, private assets, hedge funds, infrastructure or timber."""

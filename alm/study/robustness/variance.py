@@ -1,0 +1,68 @@
+"""How much of the variance of cost comes from each source of chance.
+
+Sources are independent sets of random shocks. Starting from the study's scenarios, each is drawn afresh in
+turn, which gives costs c[0], ..., c[K]; the first and the last are independent. Source k's part is
+
+    E[(c[k - 1] - c[k]) (c[0] - c[K])] / 2
+
+The parts sum to the variance. Each is the source's own effect, plus half of what any two do only together.
+"""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from alm.allocation.risk_reward import standard_error
+from alm.study.market import Market
+from alm.study.outcomes import gather
+from esg.common.arrays import Floats
+
+if TYPE_CHECKING:
+    from alm.study.results import Results
+
+COLUMNS = ["mix", "source", "variance", "share", "share_se"]
+
+
+def sources(market: Market) -> dict[str, tuple[str, ...]]:
+    """Each source, and how the names of its random streams begin. A scenario file has none."""
+    if market.stored is not None or market.economy is None:
+        return {}
+    return {
+        "inflation": ("inflation", "surge"),
+        "health_inflation": ("health",),
+        "yields": ("level", "slope", "credit"),
+        "markets": ("stocks", "crash", "class "),
+        **({"parameters": ("parameter ",)} if market.economy.parameter_uncertainty else {}),
+    }
+
+
+def variance_parts(costs: Floats) -> tuple[Floats, Floats, Floats]:
+    """From c [k from 0, ..., scenario]: each source's variance, its share, and the share's error."""
+    parts = -np.diff(costs, axis=0) * (costs[0] - costs[-1]) / 2
+    total = parts.sum(axis=0)
+    variance = total.mean(axis=-1)
+    variance = np.where(variance > (1e-9 * np.abs(costs).max()) ** 2, variance, np.nan)
+    shares = parts.mean(axis=-1) / variance
+    return parts.mean(axis=-1), shares, standard_error(parts - shares[..., None] * total) / variance
+
+
+def variance_sources(results: "Results", count: int) -> pd.DataFrame:
+    engine, market = results.engine, results.inputs.market
+    if not (streams := sources(market)):
+        return pd.DataFrame(columns=COLUMNS)
+
+    def work(block: int, wanted: int) -> dict[str, Floats]:
+        costs, afresh = {}, list[str]()
+        for source, names in streams.items():
+            afresh += names
+            costs[source] = engine.costs(engine.conditions(market.redrawn(afresh).block(block, wanted)))
+        return costs
+
+    chain = [results.costs.to_numpy().T[:, :count], *gather(work, count, results.jobs).values()]
+    columns = dict(
+        zip(COLUMNS[2:], (part.T.ravel() for part in variance_parts(np.array(chain))), strict=True)
+    )
+    return pd.DataFrame(
+        columns, pd.MultiIndex.from_product([results.names, streams], names=COLUMNS[:2])
+    ).reset_index()

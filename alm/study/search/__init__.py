@@ -1,0 +1,1 @@
+"""The search for the mixes and glide paths whose multi-year cost has the least tail."""
