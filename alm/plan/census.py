@@ -32,7 +32,7 @@ ALIASES = {
         "average salary",
         "compensation",
     ),
-    "count": ("number", "headcount", "lives", "members"),
+    "count": ("number", "headcount", "lives", "members", "number of members", "number of lives", "n"),
     "group": ("plan group", "benefit group", "bargaining unit"),
     "tier": (),
     "coverage": ("coverage tier", "coverage level", "coverage type"),
@@ -81,6 +81,14 @@ def read_rows(source: MemberSource, sources: Sources, valuation_date: date) -> t
     service_low, service_high = _service(table, source, valuation_date, active)
     too_long = age_high - np.maximum(service_low, 0) < YOUNGEST_HIRE
     table.flag(active & too_long & (age_high >= YOUNGEST_HIRE), None, *_HIRED_TOO_YOUNG)
+    if "count" not in table and (age_high > age_low).any():
+        table.problems.add(
+            "a grid needs a column of counts", 'head it count, or set columns = { count = "..." }'
+        )
+    if unused := [
+        table.headings[name] for name in table.columns if name not in ALIASES and name in table.headings
+    ]:
+        sources.note(f"{table.path.name}: these columns are not used: {', '.join(unused)}")
     sex = read_sexes(table)
     if source.male_share is None:
         _flag_blank(table, "sex", np.ones(len(table), bool), "enter M or F, or set male_share")

@@ -53,6 +53,8 @@ class Lookup(Settings):
     """Read only the rows with these values, such as `{ kind = "normal" }`."""
     percent: bool = False
     """The numbers are percentages without the sign."""
+    skip_na: bool = False
+    """Take cells marked N/A as outside the table. Otherwise they are errors."""
     between: Literal["hold", "linear"] | None = None
     """How to fill the years that the table skips. Without it, a gap is an error."""
     scale: float = Field(1.0, ge=0)
@@ -78,8 +80,8 @@ class Lookup(Settings):
         sources = [self.value, self.values, self.file, by_sex if by_sex and self.file is None else None]
         if sum(source is not None for source in sources) != 1 or (by_sex and self.column):
             raise ValueError("the values need one source; give value, values, file, or male and female")
-        if self.file is None and (self.column or self.key or self.where):
-            raise ValueError("column, key and where describe a file; add file, or remove them")
+        if self.file is None and (self.column or self.key or self.where or self.skip_na):
+            raise ValueError("column, key, where and skip_na describe a file; add file, or remove them")
         return self
 
 
@@ -186,7 +188,7 @@ def _from_file(lookup: Lookup, sources: Sources, low: float, high: float) -> tup
     for sex, column in enumerate(_value_columns(lookup, table, key)):
         signed = any("%" in text for text in (table.headings[column], *table.text(column)))
         unit = 100 if lookup.percent and not signed else 1
-        waived = np.array([text.upper() in ("NA", "N/A") for text in table.text(column)])
+        waived = np.isin(np.char.upper(table.text(column)), ("NA", "N/A")) & lookup.skip_na
         numbers = table.numbers(column, low=low * unit, high=high * unit, optional=waived) / unit
         covered = (first[:, None] <= YEARS) & (last[:, None] >= YEARS) & (sexes != 1 - sex)[:, None]
         repeated = (covered & (covered.cumsum(axis=0) > 1)).any(axis=1)

@@ -17,6 +17,7 @@ from esg.common.arrays import Floats, Ints
 from esg.common.cells import as_number, name_key
 from esg.common.errors import bad_input, suggest
 from esg.common.settings import Settings
+from esg.common.sheets import split_source
 from esg.common.text import read_text
 
 FIRST_YEAR, LAST_YEAR = 1850, 2500
@@ -103,9 +104,7 @@ def _named(name: str | BySex, choices: dict[str, Any]) -> Any:
     if isinstance(name, BySex):
         return None
     match = next((table for known, table in choices.items() if name_key(known) == name_key(name)), None)
-    if match is None and not name.lower().partition("#")[0].endswith(
-        (".csv", ".txt", ".tsv", ".xml", ".xlsx", ".xls")
-    ):
+    if match is None and not split_source(name)[0].suffix[1:].isalpha():
         fix = f"give a file, or one of: {', '.join(choices)}"
         newer = name_key(name) == "mp2021" or "2016" in name
         raise bad_input(f"'{name}' is not a built-in table", fix if newer else suggest(name, choices))

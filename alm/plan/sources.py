@@ -10,6 +10,7 @@ import numpy as np
 
 from esg.common.cells import name_key
 from esg.common.errors import bad_input, suggest
+from esg.common.sheets import split_source
 from esg.common.tables import Aliases, Table, read_table
 
 T = TypeVar("T")
@@ -23,7 +24,7 @@ class Sources:
     digests: dict[Path, str] = field(default_factory=dict)  # SHA-256, as each file stood when it was read
 
     def path(self, name: str) -> Path:
-        path = self.folder / name.replace("\\", "/")
+        path = split_source(self.folder / name.replace("\\", "/"))[0]
         self.record(path)
         return path
 

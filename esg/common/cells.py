@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable
 from datetime import date, datetime, timedelta
 
@@ -22,7 +23,7 @@ def as_text(cell: Cell) -> str:
 
 def name_key(cell: Cell) -> str:
     """A header or label with case, spacing and punctuation taken out: "D.O.B." and "dob" match."""
-    return re.sub(r"[\W_]", "", as_text(cell).casefold())
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", as_text(cell)).casefold())
 
 
 def _bare(text: str) -> tuple[str, bool, bool]:

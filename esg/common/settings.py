@@ -4,10 +4,19 @@ import re
 import tomllib
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Annotated, Any, TypeVar, get_args, get_origin
+from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+)
 
+from esg.common.cells import name_key
 from esg.common.errors import InputError, Problem, bad_input, suggest
 from esg.common.text import read_text
 
@@ -18,6 +27,16 @@ class Settings(BaseModel):
     model_config = ConfigDict(
         frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True, defer_build=True
     )
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _choice_in_any_case(cls, given: Any, info: ValidationInfo) -> Any:
+        """Take "GASB" for "gasb" and "Entry age" for "entry_age"."""
+        if not isinstance(given, str):
+            return given
+        kind = cls.model_fields[str(info.field_name)].annotation
+        choices = (c for arm in (kind, *get_args(kind)) if get_origin(arm) is Literal for c in get_args(arm))
+        return next((choice for choice in choices if name_key(str(choice)) == name_key(given)), given)
 
 
 SettingsT = TypeVar("SettingsT", bound=Settings)
@@ -78,6 +97,7 @@ def _toml_fix(line: str, message: str) -> str:
         return "a key or [section] appears twice; keep one"
     for pattern, fix in (
         ("[\u201c\u201d\u2018\u2019]", "use straight quotes, not curly ones"),
+        ("\u00a0", "retype the spaces: the line holds a non-breaking one, pasted from elsewhere"),
         (r"=\s*[-\d.]+\s*%", "write rates as decimals, such as 0.05 for 5%"),
         (r"=\s*(\$|\d+,\d)", "write numbers with a decimal point and no $ or commas, such as 1_250_000.50"),
         (r"=\s*-?\.\d", "put a zero before the decimal point"),

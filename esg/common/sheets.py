@@ -2,8 +2,9 @@
 
 import csv
 import io
+import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime
 from itertools import islice
 from pathlib import Path
@@ -16,6 +17,7 @@ from esg.common.errors import bad_input, suggest
 from esg.common.text import read_bytes, read_text
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_MARKS = {"decimal-comma": ",", "decimal-point": "."}
 _DELIMITERS = "\t;,|"
 
 
@@ -24,12 +26,21 @@ class Sheet:
     name: str
     rows: list[list[Cell]]  # rows[0] is row 1 as Excel shows it; an empty cell is ""
     delimiter: str = ""
+    decimal_mark: str = ""  # as the user stated it
+
+
+def split_source(source: Path | str) -> tuple[Path, str | None]:
+    """A file, and what follows it in `book.xlsx#Sheet` or `table.csv#decimal-comma`."""
+    match = re.fullmatch(r"(.+\.(?:xls[xmb]?|ods|csv|tsv|txt))#([^\\/]+)", str(source), re.IGNORECASE)
+    return (Path(match[1]), match[2]) if match and not Path(source).exists() else (Path(source), None)
 
 
 def read_sheets(path: Path, sheet: str | None = None) -> list[Sheet]:
     """Every sheet of a workbook that holds anything, or the named one, or the one sheet of a text file."""
     if path.suffix.lower() not in WORKBOOKS:
-        return [_read_delimited(path)]
+        if sheet not in (None, *_MARKS):
+            raise bad_input(f"a text file has no part '#{sheet}'", suggest(str(sheet), _MARKS), file=path)
+        return [replace(_read_delimited(path), decimal_mark=_MARKS.get(sheet or "", ""))]
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(read_bytes(path)))
         if sheet is not None and sheet not in book.sheet_names:

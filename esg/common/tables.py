@@ -19,7 +19,7 @@ import numpy as np
 from esg.common.arrays import Bools, Floats
 from esg.common.cells import Cell, as_date, as_number, as_text, day_first_readings, decimal_marks, name_key
 from esg.common.errors import Problems, bad_input
-from esg.common.sheets import Sheet, read_sheets
+from esg.common.sheets import Sheet, read_sheets, split_source
 
 Aliases = Mapping[str, Sequence[str]]
 
@@ -38,7 +38,7 @@ class Table:
         self.problems = Problems(f"{path} [{sheet.name}]" if sheet.name else path)
         self.notes: list[str] = []  # rows that were passed over, for the caller to show
         self._private = private
-        self._delimiter = sheet.delimiter
+        self._delimiter, self._stated_mark = sheet.delimiter, sheet.decimal_mark
         header = sheet.rows[header_row]
         rows = self._data_rows(sheet.rows, header_row)
         self.row_numbers = np.array(list(rows), dtype=np.int64)
@@ -111,11 +111,13 @@ class Table:
 
     @cached_property
     def _decimal_comma(self) -> bool:
+        if self._stated_mark:
+            return self._stated_mark == ","
         marks, doubtful = decimal_marks(set().union(*self.columns.values()))
         if not marks and doubtful and self._delimiter == ";":
             self.problems.add(
                 "a number such as 1,234 or 1.234 could hold a decimal mark or a thousands separator",
-                "save the file as an Excel workbook, or write one number with two decimals",
+                "add #decimal-comma or #decimal-point to the file's name where you give it",
             )
         return marks == {","}
 
@@ -197,10 +199,7 @@ def read_table(
     private: bool = False,
 ) -> Table:
     """Read a table. `book.xlsx#Sheet` names a sheet. With `private`, no message quotes a cell."""
-    aliases, name = aliases or {}, None
-    if match := re.fullmatch(r"(.+\.(?:xls[xmb]?|ods))#(.+)", str(path), re.IGNORECASE):
-        path, name = match[1], match[2]
-    path = Path(path)
+    aliases, (path, name) = aliases or {}, split_source(path)
     sheets = [s for s in read_sheets(path, name) if any(any(row) for row in s.rows[:_HEADER_SEARCH])]
     if not sheets:
         raise bad_input("the file is empty", "add a header row and data", file=path)

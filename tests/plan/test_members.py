@@ -127,6 +127,7 @@ def test_an_open_top_band_is_shaped_to_the_published_mean_age(tmp_path):
         ("deferred,M,50,3,,1", {}, "never meets"),
         ("retired,M,55,,,1", {"plan.premium_waiver": [{"service": 25}]}, "depend on service"),
         ("active,M,40,5,1,1", {"plan.retirement": {"55": 0.1, "60": 0.3}}, "skips from age 55 to 60"),
+        ("active,M,40,5,1,1", {"valuation.premium_trend": 0.03}, "no retiree_premium"),
         ("active,M,40,5,1,1", {"plan.turnover": 5}, "write 0.05 for 5%"),
         ("active,M,40,15,1,1", {"plan.entrants": {}}, "new hires are unknown"),
         ("retired,M,60,,,1", {"plan.costs": {"55-64": 9000}}, "nothing for age 65"),
@@ -160,3 +161,19 @@ def test_row_order_and_splitting_change_nothing_and_dollars_scale(tmp_path_facto
     rows = [f"{first},{int(count) * part}", *order[1:], f"{first},{int(count) * (1 - part)}"]
     changed = small_study(folder, rows, terms | {"plan.costs": 1000 * scale}).value().summary.drop("payroll")
     np.testing.assert_allclose(changed, base * scale, rtol=1e-10)
+
+
+def test_a_grid_whose_counts_are_not_recognized_is_not_taken_as_one_life_a_row(tmp_path):
+    with pytest.raises(InputError, match="column of counts"):
+        cells(tmp_path, "status,sex,age,enrollees\nretired,F,60-64,50")
+
+
+def test_a_rate_marked_not_available_is_not_zero(tmp_path):
+    files = {"rates.csv": "age,rate\n59,n/a\n60,1"}
+    with pytest.raises(InputError, match="row 2"):
+        small_study(tmp_path, "active,M,40,5,1,1", {"plan.retirement": "rates.csv"}, files=files)
+
+
+def test_choices_take_any_letter_case(tmp_path):
+    study = small_study(tmp_path, "retired,M,60,,,1", {"valuation.method": "Unit Credit"})
+    assert study.settings.valuation.method == "unit_credit"

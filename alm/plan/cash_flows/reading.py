@@ -13,7 +13,7 @@ from alm.plan.trend import from_first_year, read_years
 from esg.common.arrays import Floats
 from esg.common.cells import Cell, as_text
 from esg.common.errors import bad_input
-from esg.common.sheets import Sheet, read_sheets
+from esg.common.sheets import Sheet, read_sheets, split_source
 from esg.common.tables import Table
 
 FEWEST_YEARS, MOST_YEARS = 10, 150
@@ -35,9 +35,8 @@ _SCALED = re.compile(r"thousand|million|\$\s*'?000|\b000'?s\b|\(\$?\s*(000|k|mm?
 def read_payments(settings: CashFlowSettings, sources: Sources, start: date) -> dict[str, Floats]:
     """The columns that the file has, under their standard names, from the year that follows `start`."""
     name = required(settings.file, "cash_flows.file", '"payments.csv"')
-    file, _, sheet_name = name.partition("#")
-    path = sources.path(file)
-    sheet = next(iter(read_sheets(path, sheet_name or None)), Sheet("", []))
+    path = sources.path(name)
+    sheet = next(iter(read_sheets(path, split_source(name)[1])), Sheet("", []))
     if settings.units is None and any(_SCALED.search(as_text(cell)) for row in sheet.rows for cell in row):
         raise bad_input("the file speaks of thousands or millions", 'set units = "thousands", say', file=path)
     aliases = {**_ALIASES, **{str(flow): (heading,) for flow, heading in settings.columns.items()}}
