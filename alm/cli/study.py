@@ -14,6 +14,8 @@ from esg.common.output import check_folder
 if TYPE_CHECKING:
     from alm.report.exhibit import Exhibit
 
+_BEFORE_REPORT = 0.75  # about the share of a run's time that its scenarios take
+
 
 def init(example: str, folder: Path, /) -> None:
     """Copy an example study to start from. Every example is an invented plan.
@@ -124,8 +126,12 @@ def run(
     check_folder(out, file_names(paths), loaded.inputs.sources.paths)
     changed = changes_since(out, loaded.inputs)
     with progress_bar() as progress:
-        results = loaded.run(jobs=cpu_count() if jobs is None else jobs, paths=paths, progress=progress)
-        progress("Writing the report", 1.0)
+        results = loaded.run(
+            jobs=cpu_count() if jobs is None else jobs,
+            paths=paths,
+            progress=lambda stage, done: progress(stage, done * _BEFORE_REPORT),
+        )
+        progress("Writing the report", _BEFORE_REPORT)
         results.write(out)
         progress("Done", 1.0)
     _show(risk_reward.brief(results))

@@ -32,9 +32,12 @@ def assumptions(inputs: Inputs) -> pd.DataFrame:
     resolved = {"scenarios.count": f"{inputs.market.count:,}", "scenarios.years": str(inputs.market.years)}
     rows = []
     for key, field, value, is_typed in _settings(inputs.settings, ""):
-        meaning, _, rest = (field.description or "").replace("`", "").partition(". ")
+        described = re.sub(r"default is `(\w+)`\.", r"default is as for \1.", field.description or "")
+        meaning, _, rest = " ".join(described.replace("`", "").split()).partition(". ")
         text = resolved.get(key) or in_words(value, _unit(key.rpartition(".")[2], field))
         stated = re.search(r"(?:The default (?:is|comes)|Unset,) (.*?)\.(?: |$)", f"{meaning}. {rest}")
+        if isinstance(value, str) and "Literal" in str(field.annotation):
+            text = text.replace("_", " ")
         if is_typed:
             source = ", ".join(sorted(name for name in files if _names(text, name))) or TYPED
         elif text or stated:
@@ -50,11 +53,14 @@ def economy_assumptions(inputs: Inputs) -> pd.DataFrame:
     economy, settings = inputs.market.economy, inputs.settings.scenarios
     assert economy is not None
     source = in_words(settings.file or settings.economy)
-    parts = economy.model_dump(exclude_none=True, exclude={"format", "name", "description", "targets"})
-    for nested in ("bonds", "risky"):
-        parts |= {f"{nested}.{name}": part for name, part in parts.pop(nested).items()}
-    parts |= {f"yields.{name}": part for name, part in parts.pop("yields").items()}
-    rows = [(name, text, source) for name, part in sorted(parts.items()) if (text := in_words(part))]
+    unused = {"format", "name", "description", "targets"} | {
+        "standard_errors" * (not economy.parameter_uncertainty)
+    }
+    parts: dict[str, Any] = {}
+    for name, part in economy.model_dump(exclude_defaults=True, exclude=unused).items():
+        is_nested = name in ("yields", "bonds", "risky")
+        parts |= {f"{name}: {key}": inner for key, inner in part.items()} if is_nested else {name: part}
+    rows = [(name, text, source) for name, part in parts.items() if (text := in_words(part))]
     return pd.DataFrame(rows, columns=["part", "parameters", "source"])
 
 

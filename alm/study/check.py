@@ -80,7 +80,9 @@ def _of_terms(terms: Terms) -> Iterator[str]:
     years = np.arange(56)
     expectancy = np.mean([np.cumprod(1 - terms.mortality.rates(s, 65 + years, years)).sum() for s in (0, 1)])
     if not 14 <= expectancy <= 29:
-        yield f"Life expectancy at 65 is {expectancy + 0.5:.0f} years. Check the mortality table and its scale."
+        yield (
+            f"Life expectancy at 65 is {expectancy + 0.5:.0f} years. Check the mortality table and its scale."
+        )
     if (turnover := terms.turnover[:, 40, 10].mean()) > 0.25:
         yield f"Turnover at age 40 with 10 years of service is {turnover:.0%} a year. Check its units."
 
@@ -99,7 +101,9 @@ def _of_scale(valuation: Valuation) -> Iterator[str]:
         yield "The plan has no accrued liability. Check eligibility, participation, costs and premiums."
         return
     if (assets := settings.fund.assets) and not 0.005 <= assets / liability <= 3:
-        yield f"Assets are {assets / liability:,.2%} of the funding liability. Check that both are in dollars."
+        yield (
+            f"Assets are {assets / liability:,.2%} of the funding liability. Check that both are in dollars."
+        )
     if benefits > 0 and liability < 3 * benefits:
         yield f"The liability is only {liability / benefits:.1f} years of benefits. Check when cover ends."
     if valuation.inputs.is_open and 0 < payroll < benefits:
@@ -132,4 +136,6 @@ def _of_rates(valuation: Valuation) -> Iterator[str]:
             "to earn after fees and tax, so the funding liability looks low."
         )
     if market.count < FEW_SCENARIOS and not (market.economy and market.economy.deterministic):
-        yield f"With under {FEW_SCENARIOS:,} scenarios, the risk of a move may have the wrong sign. Use 10,000."
+        yield (
+            f"With under {FEW_SCENARIOS:,} scenarios, the risk of a move may have the wrong sign. Use 10,000."
+        )

@@ -8,12 +8,12 @@ import pandas as pd
 from alm.report.charts.specs import Fan, Panels
 from alm.report.columns import Column
 from alm.report.exhibit import Exhibit
-from alm.report.formats import money, percent
+from alm.report.formats import count, percent
 from alm.report.pages import Page
 from alm.report.study import risk_reward, words
-from alm.report.study.opening import opening_balances
+from alm.report.study.liabilities import opening_accounts
 from alm.report.study.position import SENSITIVITIES
-from alm.report.study.projections import MONEY, fan, fan_headline
+from alm.report.study.projections import MONEY, fan_headline
 from alm.study.results import Results, percentiles
 
 SECTION = "Accounting"
@@ -48,12 +48,7 @@ def pages(results: Results) -> Iterator[Page]:
         return
     standard = settings.standard
     yield opening(results, standard)
-    label, table = _LINES[standard]["net_liability"], results.accounting("net_liability")
-    subject, note = f"the {label[0].lower()}{label[1:]} is", "Below zero, it is an asset."
-    yield fan(results, "net_liability", label, table, MONEY, subject, note, section=SECTION)
-    yield expense_beside_cost(results, standard)
-    if len(results.reported_mixes) > 1:
-        yield expense_by_mix(results, standard)
+    yield net_liability_and_expense(results) if standard == "gasb" else expense_beside_cost(results)
     yield every_line(results, standard)
 
 
@@ -63,7 +58,9 @@ def _by_risk(results: Results) -> list[str]:
 
 
 def opening(results: Results, standard: str) -> Exhibit:
-    lines, books = _LINES[standard], opening_balances(results).loc[_by_risk(results)]
+    lines, books = _LINES[standard], opening_accounts(results).loc[_by_risk(results)]
+    lines = lines | {"mean_cost": f"Mean economic cost over {count(results.years, 'year')}, for comparison"}
+    books["mean_cost"] = results.risk_reward.set_index("mix")["mean_cost"]
     for name in SENSITIVITIES.keys() & lines.keys():
         books[name] -= books["assets"]
     for name in {"expense", "expected_return"} & lines.keys():
@@ -71,14 +68,20 @@ def opening(results: Results, standard: str) -> Exhibit:
     today = books.loc[results.current.name]
     net, rate = today["net_liability"], percent(today["discount_rate"], 2)
     if standard == "gasb":
-        headline = f"The net OPEB {'liability' if net >= 0 else 'asset'} is {money(abs(net))}, at a single "
+        headline = (
+            f"The net OPEB {'liability' if net >= 0 else 'asset'} is {words.amount(abs(net))}, at a single "
+        )
         headline += f"discount rate of {rate}"
         basis = (
-            "The single rate blends the expected return, for as long as the trust covers today's members, with "
-            "the 20-year municipal index after that. So it differs by mix, and may differ from the funding rate."
+            "The single rate blends the expected return, for as long as the trust covers today's "
+            "members, with "
+            "the 20-year municipal index after that. So it differs by mix, and may differ from the "
+            "funding rate."
         )
     else:
-        headline = f"The APBO is {money(today['liability'])} at {rate}, which is {money(abs(net))} "
+        headline = (
+            f"The APBO is {words.amount(today['liability'])} at {rate}, which is {words.amount(abs(net))} "
+        )
         headline += f"{'more' if net >= 0 else 'less'} than the trust holds"
         basis = "The obligation is on today's high-quality corporate yields, and is the same under every mix."
     # Columns are numbered, since a mix may have any name.
@@ -90,32 +93,64 @@ def opening(results: Results, standard: str) -> Exhibit:
         title=f"{_NAMES[standard]} at the valuation date",
         headline=headline,
         table=table.rename_axis("line").reset_index(),
-        columns={"line": Column("Accounting basis", "text", names=lines)}
+        columns={"line": Column("Line", "text", names=lines)}
         | {key: Column(named.show(mix)) for key, mix in zip(table, books.index, strict=True)},
-        row_units=[_RATE, *["money"] * (len(lines) - 1)],
+        row_units=[_RATE, *[MONEY] * (len(lines) - 1)],
         highlight=[list(lines).index("net_liability")],
-        caption=f"{basis} These are projections, not figures for financial statements.",
+        takeaways=[
+            basis,
+            "A higher expected return lowers booked expense at once, before it is earned. So judge a mix by "
+            "its economic cost and its risks, and read expense beside them.",
+        ],
+        caption="On the accounting basis. These are projections, not figures for financial statements.",
     )
 
 
-def expense_beside_cost(results: Results, standard: str) -> Exhibit:
-    costs = percentiles(results.costs.to_numpy().T, results.names).reset_index().assign(series="cost")
-    expense = words.dated(results.inputs, results.accounting("expense"))
-    table = pd.concat([costs, expense.assign(series="expense", mix=results.current.name)], ignore_index=True)
-    booked = Fan(
+def _fan(rows: range, title: str) -> Fan:
+    return Fan(
         "calendar_year",
         words.BANDS,
-        rows=range(len(costs), len(table)),
-        title="Yearly expense under today's mix",
+        rows=rows,
+        title=title,
         x_label="",
         y_label="In future dollars",
         include=[0],
     )
+
+
+def net_liability_and_expense(results: Results) -> Exhibit:
+    net, expense = (
+        words.dated(results.inputs, results.accounting(line)) for line in ("net_liability", "expense")
+    )
+    table = pd.concat(
+        [net.assign(series="net_liability"), expense.assign(series="expense")], ignore_index=True
+    )
+    names = {"net_liability": "Net OPEB liability", "expense": "OPEB expense"}
+    return Exhibit(
+        name="expense",
+        section=SECTION,
+        title="Net OPEB liability and expense, under today's mix",
+        headline=fan_headline(results, net, MONEY, "the net OPEB liability is"),
+        table=table[["series", *words.YEARS, *words.BANDS, "mean"]],
+        columns={"series": Column("Series", "text", names=names)} | words.YEARS | words.band_columns(MONEY),
+        chart=Panels(
+            _fan(range(len(net)), names["net_liability"]), _fan(range(len(net), len(table)), names["expense"])
+        ),
+        caption="Below zero, the liability is an asset and expense is income. Expense is what is booked, not "
+        f"what is paid. {words.basis(results)}",
+    )
+
+
+def expense_beside_cost(results: Results) -> Exhibit:
+    costs = percentiles(results.costs.to_numpy().T, results.names).reset_index().assign(series="cost")
+    expense = words.dated(results.inputs, results.accounting("expense"))
+    table = pd.concat([costs, expense.assign(series="expense", mix=results.current.name)], ignore_index=True)
+    booked = _fan(range(len(costs), len(table)), "Yearly expense under today's mix")
     cost = replace(risk_reward.cost_bars(results), title="Economic cost by mix", y_label="In present value")
     return Exhibit(
         name="expense",
         section=SECTION,
-        title=f"{_NAMES[standard]} expense, beside economic cost",
+        title="Booked expense, beside economic cost",
         headline=fan_headline(results, expense, MONEY, "booked expense is"),
         table=table[["series", "mix", *words.YEARS, *words.BANDS, "mean"]],
         columns={"series": Column("Series", "text"), "mix": risk_reward.short_mix_column(results)}
@@ -124,44 +159,6 @@ def expense_beside_cost(results: Results, standard: str) -> Exhibit:
         chart=Panels(booked, cost),
         caption="Expense is what is booked each year; below zero, it is income. Economic cost is what the "
         f"sponsor pays and still owes at the horizon, whenever it is booked. {words.basis(results)}",
-    )
-
-
-def expense_by_mix(results: Results, standard: str) -> Exhibit:
-    rows, mixes = results.risk_reward.set_index("mix"), _by_risk(results)
-    fans = {mix: results.accounting("expense", mix) for mix in mixes}
-    table = pd.DataFrame(
-        {
-            "first": [fans[mix]["p50"].iloc[0] for mix in mixes],
-            "last": [fans[mix]["p50"].iloc[-1] for mix in mixes],
-            "last_p95": [fans[mix]["p95"].iloc[-1] for mix in mixes],
-        },
-        pd.Index(mixes, name="mix"),
-    )
-    measures = ["risky_share", "mean_cost", "tail_cost", "market_risk"]
-    first, last = (words.calendar(results.inputs, year) for year in (1, results.years))
-    low, high = table.iloc[0], table.iloc[-1]
-    known = risk_reward.columns(results)
-    return Exhibit(
-        name="expense_by_mix",
-        section=SECTION,
-        title=f"{_NAMES[standard]} expense by mix",
-        headline=f"The first year's expense is {money(low['first'])} at {low.name} and {money(high['first'])} "
-        f"at {high.name}",
-        table=table.join(rows[measures]).reset_index(),
-        columns={
-            "first": Column(f"Expense in {first}, median", "money"),
-            "last": Column(f"Expense in {last}, median", "money"),
-            "last_p95": Column(f"Expense in {last}, 95th percentile", "money"),
-            **{name: known[name] for name in ("mix", *measures)},
-        },
-        page_columns=["mix", "risky_share", *table, *measures[1:]],
-        highlight=[mixes.index(results.current.name)],
-        takeaways=[
-            "A higher expected return lowers booked expense at once, before it is earned, and losses reach "
-            "expense only later. So judge a mix by its economic cost and its risks, and read expense beside them."
-        ],
-        caption=f"{risk_reward.definitions(results)} {words.basis(results)}",
     )
 
 

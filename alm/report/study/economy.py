@@ -8,7 +8,7 @@ import pandas as pd
 from alm.report.charts.specs import Fan, Heatmap, Lines, Panels, Scatter
 from alm.report.columns import Column
 from alm.report.exhibit import Exhibit
-from alm.report.formats import count, long_date, number, percent
+from alm.report.formats import count, long_date, percent
 from alm.report.pages import Page
 from alm.report.study import words
 from alm.study.results import Results, percentiles
@@ -30,8 +30,14 @@ def _source(results: Results) -> str:
     market = results.inputs.market
     name = "the scenario file"
     if market.economy:
-        name = f"the economy {market.economy.name}, which starts from the yields of {long_date(market.economy.date)}"
-    return f"Measured on {count(market.pilot.count, 'scenario')} of {count(market.pilot.years, 'year')} from {name}."
+        name = (
+            f"the economy {market.economy.name}, which starts from the yields of "
+            f"{long_date(market.economy.date)}"
+        )
+    return (
+        f"Measured on {count(market.pilot.count, 'scenario')} of {count(market.pilot.years, 'year')} "
+        f"from {name}."
+    )
 
 
 def _returns(results: Results) -> pd.DataFrame:
@@ -75,7 +81,8 @@ def classes(results: Results) -> Exhibit:
         },
         chart=Scatter("sd", "compound", "class"),
         layout="beside",
-        caption=f"Yearly, before fees and tax. Volatility is the standard deviation of all years' returns. {_source(results)}",
+        caption="Yearly, before fees and tax. Volatility is the standard deviation of all years' returns. "
+        f"{_source(results)}",
     )
 
 
@@ -86,7 +93,7 @@ def inflation_and_yields(results: Results) -> Exhibit:
     paid = np.abs(projection.benefits[0]).sum(axis=1)
     health = [i for i, index in enumerate(projection.indexes) if index.follows == "health"]
     rates = {
-        "inflation": pilot.inflation.mean(axis=1),
+        "inflation": np.expm1(np.diff(pilot.inflation_outlook.log_mean_index()[: pilot.years + 1])),
         "health_inflation": pilot.health_inflation.mean(axis=1),
     }
     if health:
@@ -95,13 +102,14 @@ def inflation_and_yields(results: Results) -> Exhibit:
     table = words.dated(results.inputs, yields.join(pd.DataFrame(rates, yields.index[1:])))
     costs = "trend" if health else "health_inflation"
     first, last = table.iloc[1], table.iloc[-1]
-    labels = {"inflation": "Prices", "health_inflation": "Health prices", "trend": "The plan's trend"}
+    labels = {"inflation": "Prices", "health_inflation": "Health prices", "trend": "Health trend"}
     return Exhibit(
         name="economy",
         section=SECTION,
         title="Inflation, health trend and yields",
         headline=f"Health costs are assumed to rise {percent(first[costs], 1)} at first and "
-        f"{percent(last[costs], 1)} by {last['calendar_year']:.0f}, when prices rise {percent(last['inflation'], 1)}",
+        f"{percent(last[costs], 1)} by {last['calendar_year']:.0f}, when prices rise "
+        f"{percent(last['inflation'], 1)}",
         table=table,
         columns=words.YEARS
         | words.band_columns(_RATE)
@@ -127,7 +135,8 @@ def inflation_and_yields(results: Results) -> Exhibit:
             ),
             same_scale=True,
         ),
-        caption="The trend is that of the plan's largest stream, before any cap. Each scenario moves costs above "
+        caption="The trend is that of the plan's largest stream, before any cap. Each scenario moves "
+        "costs above "
         f"or below it. {_source(results)}",
     )
 
@@ -140,7 +149,8 @@ def correlations(results: Results, returns: pd.DataFrame) -> Exhibit:
         name="correlations",
         section=SECTION,
         title="Correlations of yearly returns",
-        headline=f"The least alike classes are {names}, with a correlation of {number(pairs.min())}",
+        headline=f"The least alike classes are {names}, with a correlation of "
+        f"{Column(decimals=2).show(pairs.min())}",
         table=table.reset_index(),
         columns={"class": _class_column(table.index)}
         | {name: Column(words.class_label(name), "number", 2) for name in table},

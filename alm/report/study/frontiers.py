@@ -95,12 +95,14 @@ def asset_frontier(results: Results) -> Exhibit:
         name="asset_frontier",
         section=SECTION,
         title="The asset-only frontier",
-        headline=f"On assets alone, today's mix has a mean return of {percent(today['mean'], 1)} in the first "
+        headline=f"On assets alone, today's mix has a mean return of {percent(today['mean'], 1)} "
+        "in the first "
         f"year, with a standard deviation of {percent(today['risk'], 1)}",
         table=frame,
         columns=_labels(results),
         chart=_panels(results, frame, "Mean return", []),
-        caption=f"{hedging.horizon(results)} A negative loss is a gain. Each point has the least risk for its "
+        caption=f"{hedging.horizon(results)} A negative loss is a gain. Each point has the least "
+        "risk for its "
         "mean, on the scenarios from which it was chosen.",
     )
 
@@ -116,7 +118,7 @@ def surplus_frontier(results: Results) -> Exhibit:
     return Exhibit(
         name="surplus_frontier",
         section=SECTION,
-        title="The surplus frontier, with the asset-only frontier's mixes on the same axes",
+        title="The surplus frontier, and the asset-only mixes",
         headline=headline,
         table=frame,
         columns=_labels(results)
@@ -149,5 +151,6 @@ def weights(results: Results) -> Exhibit:
         table=frame,
         columns=_labels(results) | words.weight_columns(classes),
         chart=Panels(panel("asset"), panel("surplus")),
-        caption=f"{hedging.horizon(results)} Risk is {'CVaR' if measure == 'cvar' else 'standard deviation'}.",
+        caption=f"{hedging.horizon(results)} Risk is "
+        f"{'CVaR' if measure == 'cvar' else 'standard deviation'}.",
     )

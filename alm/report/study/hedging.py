@@ -8,13 +8,14 @@ import pandas as pd
 from alm.report.charts.specs import Bars
 from alm.report.columns import Column
 from alm.report.exhibit import Exhibit
-from alm.report.formats import count, number, percent, points
+from alm.report.formats import count, listing, number, percent
 from alm.report.study import words
 from alm.study.results import Results
 
 TIPS = "tips"
 LOW_RISK = 1 / 3  # of each frontier's points
 _HELD = 0.005
+_OFFSET = Column("Gain when the liability rises", "percent", 1)
 
 
 def pages(results: Results, section: str) -> Iterator[Exhibit]:
@@ -42,6 +43,7 @@ def _by_class(results: Results) -> pd.DataFrame:
     covariance = (returns - returns.mean()).T @ (owed - owed.mean()) / (len(owed) - 1)
     table = pd.DataFrame({"mean": returns.mean(), "sd": spread})
     table["correlation"] = (covariance / (spread * owed.std(ddof=1))).where(spread > 1e-9, 0.0)
+    table["offset"] = table["correlation"] * spread  # surplus variance falls in proportion to this
     for kind in ("asset", "surplus"):
         weights = frontiers.solved[kind, measure].weights
         table[kind] = weights.iloc[: int(np.ceil(LOW_RISK * len(weights)))].mean()
@@ -50,43 +52,35 @@ def _by_class(results: Results) -> pd.DataFrame:
 
 def _tips_headline(table: pd.DataFrame) -> str:
     if TIPS not in table.index:
-        closest = table.iloc[0]
-        if closest["correlation"] < 0.1:
+        name, closest = words.class_in_text(table.index[0]), table["correlation"].iloc[0]
+        if closest < 0.1:
             return "No class moves closely with the economic liability"
-        name = words.class_in_text(closest.name)
-        return f"The economic liability moves most closely with {name}: a correlation of {number(closest['correlation'])}"
+        return f"The economic liability moves most with {name}, at a correlation of {number(closest)}"
     aware, blind = table.loc[TIPS, ["surplus", "asset"]]
     if max(aware, blind) < _HELD:
-        return "Neither frontier's low-risk mixes hold TIPS"
-    if abs(aware - blind) < 0.02:
-        return f"Low-risk surplus and asset-only mixes hold about as much in TIPS: {percent(aware)} and {percent(blind)}"
-    more = "more" if aware > blind else "less"
-    return f"Low-risk surplus mixes hold {more} in TIPS than asset-only ones: {percent(aware)} against {percent(blind)}"
+        lean = {kind: words.class_in_text(table[kind].idxmax()) for kind in ("surplus", "asset")}
+        return (
+            f"Neither frontier's low-risk mixes hold TIPS: for surplus they lean on {lean['surplus']}, and "
+            f"for assets alone on {lean['asset']}"
+        )
+    how = "about as much in TIPS as" if abs(aware - blind) < 0.02 else "more in TIPS than"
+    how = "less in TIPS than" if aware <= blind - 0.02 else how
+    return f"Low-risk surplus mixes hold {how} asset-only ones: {percent(aware)} against {percent(blind)}"
 
 
 def _explanation(results: Results, table: pd.DataFrame) -> Iterator[str]:
-    # Surplus variance falls with a class's covariance with the liability.
-    offset = table["correlation"] * table["sd"]
-    owed = percent(results.frontiers.liability_returns.std(ddof=1), 1)
     yield (
-        f"The liability's return has a standard deviation of {owed}. A class offsets more of that the more "
-        "closely, and the farther, it moves with it. The asset-only frontier gives no credit for this."
+        "The asset-only frontier looks at a class's own volatility. The surplus frontier also credits it for "
+        "moving with the liability, whose return has a volatility of "
+        f"{percent(results.frontiers.liability_returns.std(ddof=1), 1)}."
     )
-
-    def facts(name: str) -> str:
-        row = table.loc[name]
-        return f"a correlation of {number(row['correlation'])} and a standard deviation of {percent(row['sd'], 1)}"
-
-    best = offset.idxmax()
-    if offset[best] > 0:
-        yield f"Dollar for dollar, the most is offset by {words.class_in_text(best)}, with {facts(best)}."
-    if TIPS in table.index and best != TIPS:
-        yield f"TIPS have {facts(TIPS)}."
-    if TIPS in table.index and (rival := table["asset"].idxmax()) != TIPS:
-        yield (
-            f"Low-risk asset-only mixes lean on {words.class_in_text(rival)}, with a mean of "
-            f"{percent(table['mean'][rival], 1)} against {percent(table['mean'][TIPS], 1)} for TIPS, and {facts(rival)}."
-        )
+    best = table["offset"].idxmax()
+    if table["offset"][best] > 0:
+        text = f"The liability is best offset by {words.class_in_text(best)}. When it rises one standard "
+        text += f"deviation, that class tends to gain {percent(table['offset'][best], 1)}"
+        others = dict.fromkeys(n for n in (TIPS, table["asset"].idxmax()) if n != best and n in table.index)
+        rivals = [f"{_OFFSET.show(table['offset'][n])} for {words.class_in_text(n)}" for n in others]
+        yield text + f", against {listing(rivals)}" * bool(rivals) + "."
 
 
 def classes_against_liability(results: Results, section: str) -> Exhibit:
@@ -100,14 +94,16 @@ def classes_against_liability(results: Results, section: str) -> Exhibit:
         columns={
             "class": Column("Class", "text", names={name: words.class_label(name) for name in table.index}),
             "mean": Column("Mean return", "percent", 1),
-            "sd": Column("Standard deviation", "percent", 1),
+            "sd": Column("Volatility", "percent", 1),
+            "offset": _OFFSET,
             "correlation": Column("Correlation with the liability", "number", 2),
             "asset": Column("In low-risk asset-only mixes", "percent", 0),
             "surplus": Column("In low-risk surplus mixes", "percent", 0),
         },
         takeaways=list(_explanation(results, table)),
         highlight=list(np.flatnonzero(table.index == TIPS)),
-        caption=f"{horizon(results)} Low-risk weights are the means over the safest third of each frontier.",
+        caption=f"{horizon(results)} The gain is correlation times volatility. Low-risk weights are means "
+        "over the safest third of each frontier.",
     )
 
 
@@ -145,8 +141,9 @@ def risk_sources(results: Results, section: str) -> Exhibit:
         layout="beside",
         highlight=[-1],
         takeaways=[
-            "The best hedge is the mix, within the limits, whose surplus varies least. Its mean surplus return "
-            f"is {points(abs(cost))} {'above' if cost > 0 else 'below'} that of today's mix.",
+            "The best hedge is the mix, within the limits, whose surplus varies least. Its mean "
+            "surplus return "
+            f"is {number(100 * abs(cost), 1)} points {'above' if cost > 0 else 'below'} that of today's mix.",
             "What is left comes from risks that no class tracks, such as health inflation, and from any "
             "shortfall of assets.",
         ],

@@ -6,7 +6,7 @@ from alm.fund.cost import long_real_yield
 from alm.plan.cash_flows.plan import CashFlowPlan
 from alm.report.formats import count, percent
 from alm.report.pages import Page, Passage, TextPage
-from alm.report.study import depletion, position, words
+from alm.report.study import depletion, words
 from alm.study.results import Results
 
 SECTION = "Appendix"
@@ -114,22 +114,28 @@ def _cost(results: Results) -> str:
     cost = results.inputs.settings.cost
     if cost.discount_rate is None:
         real = percent(long_real_yield(results.inputs.market.today), 2)
-        basis = f"its scenario's inflation plus today's long real yield of {real}, so general inflation is not a risk"
+        basis = (
+            f"its scenario's inflation plus today's long real yield of {real}, so general inflation "
+            "is not a risk"
+        )
     else:
         basis = f"a fixed {words.rate(cost.discount_rate)}"
     return (
         "A scenario's cost is all that the sponsor pays, plus any economic liability left unfunded at the "
         f"horizon, less {words.rate(cost.surplus_credit)} of any surplus. Surplus counts only up to "
-        f"{words.rate(cost.surplus_cap)} of the final liability. Under every mix, cost is discounted at {basis}."
+        f"{words.rate(cost.surplus_cap)} of the final liability. Under every mix, cost is "
+        f"discounted at {basis}."
     )
 
 
 _ACCOUNTING = {
     "gasb": "The total OPEB liability is by entry age, at a single rate solved for each mix, scenario and "
     "year. The test covers current members, and counts contributions for future hires only above their "
-    "service cost, so its crossover is not the year that the trust runs out. Investment gains and losses reach "
+    "service cost, so its crossover is not the year that the trust runs out. Investment gains and "
+    "losses reach "
     "expense over five years, and others over the recognition period.",
-    "asc": "The APBO is on each scenario's corporate yields, with benefits earned by full eligibility. Expense "
+    "asc": "The APBO is on each scenario's corporate yields, with benefits earned by full "
+    "eligibility. Expense "
     "is service cost, interest and expenses, less the expected return and what members pay in, plus the "
     "gains, losses and prior service cost recognized. The assumptions give the rules for recognition.",
 }
@@ -149,7 +155,8 @@ _LIMITS = [
     ),
     Passage(
         "What is held fixed",
-        "Benefit terms, the funding policy, tax law and Medicare stay as they are, even where a sponsor would "
+        "Benefit terms, the funding policy, tax law and Medicare stay as they are, even where a "
+        "sponsor would "
         "act. The sponsor always pays what the trust cannot.",
     ),
     Passage(
@@ -174,24 +181,28 @@ _LIMITS = [
 def _glossary(results: Results) -> list[Passage]:
     tail = words.tail_share(results)
     terms = {
-        "Accounting liability": "What GASB 74/75 or ASC 715-60 puts in the sponsor's statements.",
+        "Accounting liability": "What GASB 74/75 or ASC 715-60 puts in the sponsor's statements. "
+        "Under ASC it is "
+        "the accumulated postretirement benefit obligation (APBO).",
         "Average saving": "The mean economic cost of today's mix, less that of another. Also called reward.",
         "CVaR": f"Conditional value at risk: the mean loss in the worst {tail} of scenarios.",
         "Economic cost": "The present value of what the sponsor pays and still owes at the horizon.",
         "Economic liability": "Benefits earned so far, valued at market yields. No mix changes it.",
         "Frontier": "The mixes with the least risk for each mean return.",
         "Funded ratio": "Assets over a liability: the funding liability, unless another is named.",
-        "Funding liability": "The actuary's accrued liability, which sets contributions. Here: "
-        f"{position.funding_basis(results.valuation).lower()}.",
+        "Funding liability": "The accrued liability on the actuary's basis, here "
+        f"{words.funding_basis(results.inputs)}.",
         "Knee": "The mix past which more risk buys clearly less saving. A guide, not advice.",
-        "Market risk": f"A mix's mean extra cost over today's, in the {tail} of scenarios where risky assets do worst.",
+        "Market risk": f"A mix's mean extra cost over today's, in the {tail} of scenarios where risky "
+        "assets do worst.",
         "OPEB": "Other postemployment benefits: mainly retirees' health care.",
         "Percentile": "The 5th is the value that 5% of scenarios fall below. The 50th is the median.",
         "Risky share": "The share of the trust in risky classes: by default, all but cash and bonds.",
         "Service cost": "The value of the benefits assigned to one year of work.",
         "Standard error": "How far a figure may move on another set of scenarios of the same size.",
         "Surplus": "Assets less the economic liability.",
-        "Tail cost and tail risk": f"Tail cost is the mean of a mix's worst {tail} of costs. Tail risk is that, less "
+        "Tail cost and tail risk": f"Tail cost is the mean of a mix's worst {tail} of costs. Tail risk "
+        "is that, less "
         "the same for today's mix.",
         "TIPS": "Treasury bonds whose payments rise with inflation.",
         "Trend": "The yearly rise in health costs per person, apart from aging.",

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from alm.report.charts.specs import FloatingBars, Mark, Weights
 from alm.report.columns import Column
 from alm.report.exhibit import Exhibit
-from alm.report.formats import count, listing, money, percent
+from alm.report.formats import count, listing, percent
 from alm.report.pages import Page
 from alm.report.study import words
-from alm.report.study.risk_reward import short_mix_column
+from alm.report.study.risk_reward import mix_axis, short_mix_column
 from alm.study.outcomes import COMPOUND_YEARS
 from alm.study.results import Results
 
@@ -42,7 +42,13 @@ def weights(results: Results) -> Exhibit:
         headline=headline,
         table=table.reset_index(),
         columns={"mix": short_mix_column(results), **words.weight_columns(table)},
-        chart=Weights("mix", list(table), [Mark(results.position(), "Today")], y_label="Share of the trust"),
+        chart=Weights(
+            "mix",
+            list(table),
+            [Mark(results.position(), "Today")],
+            x_label=mix_axis(results),
+            y_label="Share of the trust",
+        ),
         caption=" ".join(
             [f"Risky assets are {listing(risky)}."] * bool(risky) + [*kinds, "Mixes are rebalanced yearly."]
         ),
@@ -73,7 +79,8 @@ def compound_returns(results: Results) -> Exhibit:
             **words.band_columns(Column(unit="percent", decimals=1)),
         },
         chart=FloatingBars("risky_share", "p5", "p95", "mean", marks=marks, y_label="Return a year"),
-        caption="After fees and before any tax. Each share keeps today's proportions among the risky classes, "
+        caption="After fees and before any tax. Each share keeps today's proportions among the "
+        "risky classes, "
         f"and among the rest. {count(results.inputs.market.count, 'scenario')}.",
     )
 
@@ -82,14 +89,15 @@ def _day_one_headline(results: Results) -> str:
     table = results.day_one
 
     def span(name: str) -> str:
-        low, high = money(table[name].min()), money(table[name].max())
+        low, high = words.amount(table[name].min()), words.amount(table[name].max())
         return f"is {low} under every mix" if low == high else f"runs from {low} to {high} by mix"
 
     if len(table) == 1:
         only = table.iloc[0]
         return (
-            f"The funding liability is {money(only['funding_liability'])}, and the first year's contribution "
-            f"{money(only['contribution'])}"
+            f"The funding liability is {words.amount(only['funding_liability'])}, and the first year's "
+            "contribution "
+            f"{words.amount(only['contribution'])}"
         )
     return f"The funding liability {span('funding_liability')}; the first contribution {span('contribution')}"
 
@@ -117,7 +125,8 @@ def day_one(results: Results) -> Exhibit:
         },
         highlight=[results.position()],
         caption=f"Expected returns are compound, after fees and tax. {rates} The actuarial contribution is "
-        f"service cost and expenses, with the unfunded liability paid off over {count(policy.years, 'year')}. "
+        "service cost and expenses, with the unfunded liability paid off over "
+        f"{count(policy.years, 'year')}. "
         "Benefits that the sponsor pays itself are not counted as paid in. The economic liability is "
-        f"{money(results.valuation.summary['economic_liability'])} under every mix.",
+        f"{words.amount(results.valuation.summary['economic_liability'])} under every mix.",
     )

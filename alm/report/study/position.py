@@ -2,23 +2,18 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-import pandas as pd
-
 from alm.plan.plan import Plan
-from alm.report.charts.specs import Bars
 from alm.report.columns import Column
 from alm.report.exhibit import Exhibit
-from alm.report.formats import count, money, percent
-from alm.report.pages import Page
-from alm.report.study import reconciliation, words
-from alm.report.study.opening import ACCOUNTING_LIABILITY, opening_balances
+from alm.report.formats import count, listing, number, percent
+from alm.report.pages import KeyFigure, Page, Summary
+from alm.report.study import payments, reconciliation, words
+from alm.report.study.liabilities import liabilities
 from alm.study.check import headcounts
 from alm.study.results import Results
 from alm.study.valuation import Valuation
 
-SECTION = "Current position"
-METHODS = {"entry_age": "Entry age", "unit_credit": "Unit credit"}
+SECTION = payments.SECTION
 SENSITIVITIES = {
     "discount_down": "Discount rate 1 point lower",
     "discount_up": "Discount rate 1 point higher",
@@ -42,29 +37,23 @@ _STATUSES = {
     "survivor": "Survivors",
     "child": "Children",
 }
-_PAYMENTS = {
-    "retirees": "Retired or left",
-    "accrued": "Earned so far",
-    "future_service": "Still to be earned",
-    "entrants": "New hires",
-}
-_YEARS_CHARTED = 50
+_CHANGE = Column("Change", "percent", 1, signed=True)
 
 
 def pages(results: Results) -> Iterator[Page]:
-    yield liabilities(results)
+    yield liabilities(results, SECTION)
     yield from valuation_pages(results.valuation)
+    yield payments.of_run(results)
 
 
 def valuation_pages(valuation: Valuation) -> Iterator[Page]:
-    yield valuation_table(valuation)
+    yield overview(valuation)
+    yield sensitivities(valuation)
     if isinstance(plan := valuation.inputs.plan, Plan):
         yield members(plan)
         yield from _breakdowns(valuation)
     else:
-        yield from reconciliation.pages(valuation, SECTION, _MEASURES | SENSITIVITIES)
-    yield sensitivities(valuation)
-    yield payments(valuation)
+        yield from reconciliation.pages(valuation, SECTION, SENSITIVITIES)
 
 
 def understood(valuation: Valuation) -> Iterator[Exhibit]:
@@ -73,97 +62,76 @@ def understood(valuation: Valuation) -> Iterator[Exhibit]:
         yield members(plan)
     yield valuation_table(valuation)
     if len(valuation.reconciliation):
-        yield reconciliation.against_report(valuation, SECTION, _MEASURES | SENSITIVITIES)
+        yield reconciliation.against_report(valuation, SECTION, SENSITIVITIES)
 
 
-def funding_basis(valuation: Valuation) -> str:
-    inputs = valuation.inputs
-    return f"{METHODS[inputs.settings.valuation.method]} at {words.rate(inputs.discount_rate)}"
-
-
-def liabilities(results: Results) -> Exhibit:
-    inputs, figures = results.inputs, results.valuation.summary
-    assets, spread = inputs.rules.assets, inputs.settings.valuation.economic_spread
-    funding, economic = figures["accrued_liability"], figures["economic_liability"]
-    curve = "Treasury yields" + f" plus {words.rate(spread)}" * bool(spread)
-    rows = [("Trust assets", assets), ("Funding liability", funding), ("Economic liability", economic)]
-    takeaways = [
-        f"The funding liability sets contributions. {funding_basis(results.valuation)}, the actuary's rate.",
-        f"The economic liability measures cost and surplus here. It is benefits earned so far, at {curve}, "
-        "and is the same under every mix.",
-    ]
-    if (accounting := inputs.settings.accounting) is not None:
-        books = opening_balances(results).loc[results.current.name]
-        rows.append(("Accounting liability", books["liability"]))
-        takeaways.append(
-            f"The accounting liability is {ACCOUNTING_LIABILITY[accounting.standard]}, at "
-            f"{percent(books['discount_rate'], 2)}. Nothing else depends on it."
-        )
-    table = pd.DataFrame(rows, columns=["measure", "amount"])
-    owed = table["amount"].where((table.index > 0) & (table["amount"] > 0))
-    table = table.assign(unfunded=owed - assets, funded_ratio=assets / owed)
-    if min(funding, economic) <= 0:
-        headline = f"The trust holds {money(assets)}, and the funding liability is {money(funding)}"
-    elif not assets:
-        headline = f"No assets stand against a funding liability of {money(funding)}"
-        headline += f" and an economic liability of {money(economic)}"
-    else:
-        headline = f"The trust's {money(assets)} covers {percent(assets / funding)} of the funding liability"
-        headline += f" and {percent(assets / economic)} of the economic liability"
-    return Exhibit(
-        name="liabilities",
+def overview(valuation: Valuation) -> Summary:
+    owed, cost, payroll = valuation.summary[["accrued_liability", "service_cost", "payroll"]]
+    headline = f"The funding liability is {words.amount(owed)}, and no more benefits are being earned"
+    if abs(cost) >= 0.5:
+        headline = f"The funding liability is {words.amount(owed)}, and a year's service adds "
+        headline += words.amount(cost) + (f", or {percent(cost / payroll, 1)} of pay" if payroll else "")
+    census = isinstance(valuation.inputs.plan, Plan)
+    return Summary(
         section=SECTION,
-        title="Assets and liabilities",
+        title="Members and valuation" if census else "Valuation",
         headline=headline,
-        table=table,
-        columns={
-            "measure": Column("Measure", "text"),
-            "amount": Column("Amount", "money"),
-            "unfunded": Column("Unfunded", "money"),
-            "funded_ratio": Column("Funded", "percent", 0),
-        },
-        chart=Bars("measure", ["amount"], x_label="", y_label=""),
-        layout="beside",
-        takeaways=takeaways,
-        caption="At the valuation date, under today's mix. A negative unfunded amount is a surplus.",
+        figures=list(_figures(valuation)),
+        sentences=list(_sentences(valuation)),
+        exhibit=valuation_table(valuation),
+        caption=f"Funding basis: {words.funding_basis(valuation.inputs)}. Service cost is at the "
+        "start of the "
+        "year. Benefits are net of what retirees pay. Compare these figures with the actuary's report."
+        + " Spouses with no row of their own are valued with the member, and not counted."
+        * census,
     )
 
 
+def _figures(valuation: Valuation) -> Iterator[KeyFigure]:
+    plan, figures = valuation.inputs.plan, valuation.summary
+    if isinstance(plan, Plan):
+        for status, row in headcounts(plan).iterrows():
+            service = f", service {number(row['mean_service'], 1)}" * (status == "active")
+            note = f"Mean age {number(row['mean_age'], 1)}{service}"
+            yield KeyFigure(count(row["count"]), _STATUSES[status], note)
+    else:
+        yield KeyFigure(words.amount(figures["accrued_liability"]), _MEASURES["accrued_liability"])
+        yield KeyFigure(words.amount(figures["service_cost"]), "Service cost")
+    yield KeyFigure(words.amount(figures["first_year_benefits"]), _MEASURES["first_year_benefits"])
+
+
+def _sentences(valuation: Valuation) -> Iterator[str]:
+    owed, by_status = valuation.summary["accrued_liability"], valuation.by_status["accrued_liability"]
+    yield "The group is open: new hires join." if valuation.inputs.is_open else "The group is closed."
+    if owed > 0 and len(by_status) and (by_status >= 0).all():
+        parts = [f"{percent(v / owed)} for {name.lower()}" for name, v in by_status.items() if v > 0]
+        yield f"Of the funding liability, {listing(parts).replace(' for ', ' is for ', 1)}."
+    cases = valuation.sensitivities
+    for name, subject in (("discount", "a discount rate"), ("trend", "health trend")):
+        down, up = (
+            f"{words.amount(row['accrued_liability'])} ({_CHANGE.show(row['change'])})"
+            for _, row in cases.loc[[f"{name}_down", f"{name}_up"]].iterrows()
+        )
+        yield f"With {subject} one point lower, the funding liability is {down}; one point higher, {up}."
+
+
 def valuation_table(valuation: Valuation) -> Exhibit:
-    figures = valuation.summary
-    owed, cost, payroll = figures[["accrued_liability", "service_cost", "payroll"]]
-    headline = f"The funding liability is {money(owed)}, and no more benefits are being earned"
-    if cost:
-        headline = f"The funding liability is {money(owed)}, and a year's service adds {money(cost)}"
-        headline += f", or {percent(cost / payroll, 1)} of pay" if payroll else ""
+    measure = Column("Measure", "text", names=_MEASURES)
     return Exhibit(
         name="valuation",
         section=SECTION,
-        title="Valuation",
-        headline=headline,
+        title="At the valuation date",
         table=valuation.to_frame(),
-        columns={
-            "measure": Column("Measure", "text", names=_MEASURES),
-            "value": Column("Amount", "dollars", 0),
-        },
-        chart=Bars("measure", ["value"], horizontal=True, x_label="", y_label=""),
-        layout="beside",
-        caption=f"Funding basis: {funding_basis(valuation).lower()}. Service cost is at the start of the year. "
-        "Benefits are net of what retirees pay. Compare these figures with the actuary's report.",
+        columns={"measure": measure, "value": Column("Amount", "dollars", 0)},
     )
 
 
 def members(plan: Plan) -> Exhibit:
-    table = headcounts(plan)
-    actives = table["count"].get("active", 0.0)
-    others = table["count"].sum() - actives
     return Exhibit(
         name="members",
         section=SECTION,
         title="Members",
-        headline=f"The plan lists {count(actives, 'active member') if actives else 'no active member'} and "
-        + (count(others, "other person", "other people") if others else "no one else"),
-        table=table.reset_index(),
+        table=headcounts(plan).reset_index(),
         columns={
             "status": Column("Status", "text", names=_STATUSES),
             "count": Column("Count", "count"),
@@ -172,10 +140,7 @@ def members(plan: Plan) -> Exhibit:
             "mean_service": Column("Mean service", "number", 1),
             "mean_pay": Column("Mean pay", "dollars", 0),
         },
-        chart=Bars("status", ["count"], horizontal=True, x_label="", y_label=""),
-        layout="below",
-        caption="Spouses are counted only where they have rows of their own. Other covered spouses are valued "
-        "with the member.",
+        layout="data",
     )
 
 
@@ -193,56 +158,15 @@ def _breakdowns(valuation: Valuation) -> Iterator[Exhibit]:
 
 
 def sensitivities(valuation: Valuation) -> Exhibit:
-    table = valuation.sensitivities
-    trend, rate = table["change"]["trend_up"], table["change"]["discount_down"]
-
-    def effect(change: float) -> str:
-        return f"{'raises' if change > 0 else 'lowers'} it by {percent(abs(change), 1)}"
-
-    by_trend = effect(trend) if abs(trend) >= 5e-4 else "leaves it unchanged"
-    by_rate = effect(rate).replace(" it ", " the funding liability ")
     return Exhibit(
         name="valuation_sensitivities",
         section=SECTION,
         title="Sensitivity of the funding liability",
-        headline=f"A discount rate one point lower {by_rate}; health trend one point higher {by_trend}",
-        table=table.reset_index(),
+        table=valuation.sensitivities.reset_index(),
         columns={
             "case": Column("Case", "text", names=SENSITIVITIES),
             "accrued_liability": Column("Funding liability", "money"),
-            "change": Column("Change", "percent", 1, signed=True),
+            "change": _CHANGE,
         },
-        chart=Bars(
-            "case", ["change"], horizontal=True, x_label="", y_label="Change in the funding liability"
-        ),
-        layout="beside",
-        caption=f"{funding_basis(valuation)} gives {money(valuation.summary['accrued_liability'])}.",
-    )
-
-
-def payments(valuation: Valuation) -> Exhibit:
-    inputs, flows = valuation.inputs, valuation.cash_flows
-    total = flows[list(_PAYMENTS)].sum(axis=1).iloc[:_YEARS_CHARTED]
-    last = int(np.flatnonzero(total.abs() >= 1e-3 * total.abs().max())[-1]) + 1
-    peak = int(total.idxmax())
-    headline = f"Benefits are expected to be {money(total[1])} in the first year"
-    if peak == last > 1:
-        headline += f", and {money(total[last])} by {words.calendar(inputs, last)}"
-    elif peak > 1:
-        headline += f", and to peak at {money(total[peak])} in {words.calendar(inputs, peak)}"
-    parts = [name for name in _PAYMENTS if flows[name].any()] or ["accrued"]
-    return Exhibit(
-        name="cash_flows",
-        section=SECTION,
-        title="Expected benefit payments",
-        headline=headline,
-        table=flows.reset_index(),
-        columns={
-            "year": Column("Plan year", "count"),
-            **{name: Column(label, "money") for name, label in _PAYMENTS.items()},
-            "payroll": Column("Payroll", "money"),
-        },
-        chart=Bars("year", parts, stacked=True, rows=range(last), y_label="Paid in the year"),
-        caption=f"In future dollars, on the actuary's assumptions, net of what retirees pay. Year 1 ends in "
-        f"{words.calendar(inputs, 1)}. Benefits are split between past and future service by unit credit.",
+        layout="data",
     )

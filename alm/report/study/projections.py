@@ -8,7 +8,7 @@ import pandas as pd
 from alm.report.charts.specs import Fan, Lines, Panels, Reference
 from alm.report.columns import Column
 from alm.report.exhibit import Exhibit
-from alm.report.formats import listing
+from alm.report.formats import listing, money_scale
 from alm.report.pages import Page
 from alm.report.study import depletion, words
 from alm.study.results import Results
@@ -21,7 +21,7 @@ def pages(results: Results) -> Iterator[Page]:
     holds_anything = bool(results.outcomes["assets"][results.position()].any())
     trust = [
         fixed_returns(results),
-        fan(results, "assets", "Trust assets", results.fan("assets"), MONEY, "assets are"),
+        assets(results),
         fan(
             results,
             "funded_ratio",
@@ -42,18 +42,36 @@ def pages(results: Results) -> Iterator[Page]:
         yield replace(exhibit, layout="data", chart=None)
 
 
+def assets(results: Results) -> Exhibit:
+    exhibit = fan(results, "assets", "Trust assets", results.fan("assets"), MONEY, "assets are")
+    median, years = exhibit.table["p50"], exhibit.table["calendar_year"]
+    if median.iloc[-1] or not median.any():
+        return exhibit
+    peak, gone = int(median.idxmax()), years[median[median > 0].index[-1] + 1]
+    top = words.amount(median[peak])
+    start = f"peak at {top} in {years[peak]}" if peak else f"fall from {top}"
+    return replace(exhibit, headline=f"Median assets {start}, and are gone by {gone}")
+
+
+def in_opening_units(style: Column, percentiles: pd.DataFrame) -> Column:
+    """Millions that grow to billions stay in millions, or the early years would read $0.25B."""
+    opening, top = abs(percentiles["p50"].iloc[0]), percentiles.abs().max().max()
+    scale = money_scale(opening)
+    if style.unit != "money" or scale == money_scale(top) or top >= 1e5 * scale[0]:
+        return style
+    return replace(style, scale=scale, decimals=0)
+
+
 def fan_headline(results: Results, table: pd.DataFrame, style: Column, subject: str) -> str:
     """Where a fan ends. `subject` ends in a verb, as in "assets are"."""
     last, year = table.iloc[-1], words.calendar(results.inputs, results.years)
-    low, middle, high = (style.show(last[name]) for name in ("p5", "p50", "p95"))
+    show = words.amount if style.unit == "money" else style.show
+    low, middle, high = (show(last[name]) for name in ("p5", "p50", "p95"))
+    if not words.is_uncertain(results):
+        return f"In {year}, {subject} {middle}"
     if low == high:
-        return (
-            f"In {year}, {subject} {middle}"
-            + " in at least nine scenarios out of ten" * words.is_uncertain(results)
-        )
-    return (
-        f"In {year}, {subject} {middle} at the median, and from {low} to {high} in nine scenarios out of ten"
-    )
+        return f"In {year}, {subject} {middle} in at least nine scenarios out of ten"
+    return f"In {year}, {subject} {middle} at the median; nine scenarios in ten lie from {low} to {high}"
 
 
 def fan(
@@ -75,7 +93,7 @@ def fan(
         title=f"{title}, under today's mix",
         headline=fan_headline(results, table, style, subject),
         table=table,
-        columns=words.YEARS | words.band_columns(style),
+        columns=words.YEARS | words.band_columns(in_opening_units(style, percentiles)),
         chart=Fan("calendar_year", words.BANDS, x_label="", y_label="", include=[0], references=references),
         layout="below",
         page_rows=words.milestones(table["year"]),
@@ -130,6 +148,7 @@ def fixed_returns(results: Results) -> Exhibit:
         rows, title = list(table.index[table["group"] == group]), groups[group] * results.inputs.is_open
         return Lines("calendar_year", ["assets"], "return", rows=rows, title=title, x_label="", include=[0])
 
+    by_pay = bool(results.inputs.settings.contributions.rate)
     fates = {group: _fate_in_words(results, rows) for group, rows in table.groupby("group")}
     return Exhibit(
         name="fixed_returns",
@@ -146,8 +165,10 @@ def fixed_returns(results: Results) -> Exhibit:
             "assets": Column("Trust assets", "money"),
             "short": Column("Cannot pay"),
         },
-        chart=Panels(panel("closed"), panel("open"), same_scale=True) if "open" in fates else panel("closed"),
+        chart=Panels(panel("closed"), panel("open")) if "open" in fates else panel("closed"),
         caption=(f"With no new hires, {fates['closed']}. " if "open" in fates else "")
-        + "Returns are after fees and tax. All else follows the actuary's assumptions and the funding policy. "
+        + "A closed group's payroll runs off, and contributions with it. " * ("open" in fates and by_pay)
+        + "Returns are after fees and tax. All else follows the actuary's assumptions and the "
+        "funding policy. "
         "In future dollars.",
     )

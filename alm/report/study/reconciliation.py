@@ -8,7 +8,7 @@ from alm.plan.cash_flows.plan import CashFlowPlan
 from alm.report.charts.specs import Waterfall
 from alm.report.columns import Column
 from alm.report.exhibit import Exhibit
-from alm.report.formats import long_date, money, percent
+from alm.report.formats import long_date, percent
 from alm.report.study import words
 from alm.study.valuation import Valuation
 
@@ -53,8 +53,10 @@ def against_report(valuation: Valuation, section: str, labels: Mapping[str, str]
             "difference": Column("Difference", "percent", 1, signed=True),
         },
         takeaways=inferred if any("extended" in note for note in inferred) else [tail, *inferred],
-        caption=f"At {_report_date(valuation)} and the report's rate of {words.rate(plan.schedule.rate)}. The "
-        "model is fitted to the liability, the service cost and the discount sensitivities, so only the trend "
+        caption=f"At {_report_date(valuation)} and the report's rate of "
+        f"{words.rate(plan.schedule.rate)}. The "
+        "model is fitted to the liability, the service cost and the discount sensitivities, so "
+        "only the trend "
         "sensitivities are an independent check.",
     )
 
@@ -63,7 +65,7 @@ def _bridge(valuation: Valuation, section: str, subject: str, steps: pd.DataFram
     # With the report at the valuation date, most steps are nothing.
     moved = steps["amount"].abs() > 1e-9 * steps["amount"].abs().max()
     table = steps[steps["is_level"] | moved].drop(columns="of").reset_index(drop=True)
-    levels = [money(amount) for amount in table["amount"][table["is_level"]]]
+    levels = [words.amount(amount) for amount in table["amount"][table["is_level"]]]
     headline = f"Assets have moved from {levels[0]} in the report to {levels[-1]} today"
     caption = f"From {_report_date(valuation)} to {long_date(valuation.inputs.date)}."
     if subject == "liability":

@@ -6,7 +6,7 @@ from importlib import import_module
 from alm.report.exhibit import Exhibit
 from alm.report.formats import long_date
 from alm.report.pages import Page, Report
-from alm.report.study import frontiers, mixes, notes, position, risk_reward, settings
+from alm.report.study import frontiers, mixes, notes, payments, position, risk_reward, settings
 from alm.report.study.record import record
 from alm.study.inputs import Inputs
 from alm.study.report_settings import SECTIONS
@@ -30,7 +30,8 @@ def board_report(results: Results) -> Report:
 
 
 def valuation_report(valuation: Valuation) -> Report:
-    pages = [*position.valuation_pages(valuation), *settings.valuation_pages(valuation.inputs)]
+    pages = [*position.valuation_pages(valuation), *payments.of_valuation(valuation)]
+    pages += settings.valuation_pages(valuation.inputs)
     pages += [*notes.page(notes.of_valuation(valuation)), record(valuation.inputs, simulated=False)]
     return _report(valuation.inputs, "Valuation", pages)
 

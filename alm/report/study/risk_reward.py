@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from textwrap import fill
 
-from alm.report.charts.specs import FloatingBars, Mark, Panels, Reference, Scatter
+from alm.report.charts.specs import FloatingBars, Mark, Panels, Scatter
 from alm.report.columns import Column
 from alm.report.exhibit import Exhibit
-from alm.report.formats import count, listing, money
+from alm.report.formats import count, listing
 from alm.report.pages import Page
 from alm.report.study import words
 from alm.report.study.steps import steps
@@ -42,16 +43,18 @@ def definitions(results: Results) -> str:
 
 def columns(results: Results) -> dict[str, Column]:
     early, late = (words.calendar(results.inputs, year) for year in (results.midpoint, results.years))
+    rows = results.risk_reward
+    costs, changes = rows["mean_cost"], rows[["reward", *RISKS]].to_numpy().ravel()
     return {
         "mix": words.mix_column(results),
         "is_current": Column("Today's mix"),
         "risky_share": Column("Risky share", "percent", 0),
-        "mean_cost": Column("Mean cost", "money"),
-        "tail_cost": Column("Tail cost", "money"),
-        "reward": Column("Average saving", "money"),
-        "risk": Column("Tail risk", "money", signed=True),
-        "market_risk": Column("Market risk", "money", signed=True),
-        **dict.fromkeys(("reward_se", "risk_se", "market_risk_se"), Column("Standard error", "money")),
+        "mean_cost": words.amounts_like(costs, "Mean cost"),
+        "tail_cost": words.amounts_like(costs, "Tail cost"),
+        "reward": words.amounts_like(changes, "Average saving"),
+        "risk": words.amounts_like(changes, "Tail risk", signed=True),
+        "market_risk": words.amounts_like(changes, "Market risk", signed=True),
+        **{f"{name}_se": words.amounts_like(changes, "Standard error") for name in ("reward", *RISKS)},
         "runs_out_by_midpoint": Column(f"Runs out by {early}", "chance"),
         "runs_out": Column(f"Runs out by {late}", "chance"),
         "family": Column("Kind", "text", names=_FAMILIES),
@@ -87,9 +90,9 @@ def reward_headline(results: Results) -> str:
     table = results.risk_reward
     best = table.loc[table["reward"].idxmax()]
     if len(table) == 1:
-        return f"Today's mix, the only one run, has a mean cost of {money(best['mean_cost'])}"
+        return f"Today's mix, the only one run, has a mean cost of {words.amount(best['mean_cost'])}"
     if not words.mix_matters(results):
-        return f"The mix makes no difference: each has a mean cost of {money(best['mean_cost'])}"
+        return f"The mix makes no difference: each has a mean cost of {words.amount(best['mean_cost'])}"
     if not words.beyond_noise(results, best, "reward"):
         return "No mix costs less on average than today's by more than sampling noise"
     return f"The mix with the lowest mean cost, {best['mix']}, {words.trade_off(results, best)}"
@@ -99,7 +102,8 @@ def chart(results: Results) -> Exhibit:
     rows, today = results.risk_reward, results.position()
     measures = [f"{name}{part}" for name in ("reward", *RISKS) for part in ("", "_se")]
     series = rows["family"].map(lambda family: _FAMILIES.get(family, family.title()))
-    frame = rows[["mix", *measures]].assign(label=rows["mix"].map(words.short_name), series=series)
+    shown = ["mix", *measures, *odds_shown(results)]
+    frame = rows[shown].assign(label=rows["mix"].map(words.short_name), series=series)
     frame.loc[frame["label"] == words.TODAY, "label"] = ""
     joined = [_FAMILIES[name] for name in ("ladder", "frontier") if (rows["family"] == name).sum() > 1]
 
@@ -117,36 +121,32 @@ def chart(results: Results) -> Exhibit:
             y_error="reward_se",
             error_scale=words.NOISE,
             marks=marks,
-            references=[Reference(0), Reference(0, axis="x")],
             title=title,
-            x_label=f"{words.capitalized(RISKS[risk])}: more cost than today's mix",
         )
 
     tail, known = words.tail_share(results), columns(results)
-    best = rows.loc[rows["reward"].idxmax()]
-    odds = words.odds_against_today(results, best) if words.beyond_noise(results, best, "reward") else ""
+    ends = rows["market_risk"].idxmin(), rows["reward"].idxmax()
+    listed = sorted({today, *ends, *knees(results).values()})
     return Exhibit(
         name="risk_reward_chart",
         section=SECTION,
         title="Average saving against each risk",
         headline=reward_headline(results),
         table=frame,
-        columns={name: known[name] for name in ("mix", *measures)}
+        columns={name: known[name] for name in shown}
         | {"label": Column("Label", "text"), "series": Column("Kind", "text")},
         chart=Panels(
-            panel("risk", f"In the costliest {tail} of scenarios"),
-            panel("market_risk", f"In the worst {tail} of markets"),
+            panel("risk", f"Tail risk: the costliest {tail} of scenarios"),
+            panel("market_risk", f"Market risk: the worst {tail} of markets"),
             same_scale=True,
         ),
-        takeaways=[
-            "Higher is cheaper on average. Farther right is dearer when things go badly.",
-            knee_sentence(results),
-            *filter(None, [odds.replace("Its chance", f"Under {best['mix']}, the chance", 1)]),
-            "Read both charts. An empty trust has nothing left to lose, so tail risk alone can flatter risk."
-            if rows["runs_out"].max() > 0.05
-            else "Read both charts. A mix can look safer on one measure and riskier on the other.",
-        ],
-        caption=f"{definitions(results)} Bars reach two standard errors each way. {words.basis(results)}",
+        layout="below",
+        page_rows=listed,
+        page_columns=shown,
+        highlight=[today],
+        caption=f"Higher is cheaper on average; farther right is costlier when things go badly. "
+        f"{knee_sentence(results)} {definitions(results)} Bars reach two standard errors each way. "
+        + words.basis(results),
     )
 
 
@@ -188,8 +188,9 @@ def table(results: Results) -> Exhibit:
 
 def brief(results: Results) -> Exhibit:
     """The table, narrow enough for a terminal."""
-    shown = ["mix", "mean_cost", "reward", *RISKS, *odds_shown(results)]
-    return replace(table(results), title="Against today's mix, in present value", page_columns=shown)
+    full, shown = table(results), ["mix", "mean_cost", "reward", *RISKS, *odds_shown(results)]
+    stacked = {name: replace(column, label=fill(column.label, 8)) for name, column in full.columns.items()}
+    return replace(full, title="Against today's mix, in present value", columns=stacked, page_columns=shown)
 
 
 def cost_range(results: Results) -> Exhibit:
@@ -199,8 +200,9 @@ def cost_range(results: Results) -> Exhibit:
         name="economic_cost",
         section=SECTION,
         title="Economic cost by mix",
-        headline=f"Under today's mix the plan costs the sponsor {money(today['mean'])} on average, and "
-        f"from {money(today['p5'])} to {money(today['p95'])} in nine scenarios out of ten",
+        headline=f"Under today's mix the plan costs the sponsor {words.amount(today['mean'])} on "
+        "average, and "
+        f"from {words.amount(today['p5'])} to {words.amount(today['p95'])} in nine scenarios out of ten",
         table=frame,
         columns={"mix": short_mix_column(results), **words.band_columns(Column(unit="money"))},
         chart=cost_bars(results),
@@ -212,14 +214,26 @@ def cost_range(results: Results) -> Exhibit:
 
 def short_mix_column(results: Results) -> Column:
     """For a chart's axis."""
-    rungs = results.risk_reward["family"] == "ladder"
-    if not rungs.all():
-        return words.MIX
-    return Column("Risky share", "text", names={mix: words.short_name(mix) for mix in results.names})
+    names = {mix: words.short_name(mix) for mix in results.names} | {words.TODAY: "Current"}
+    return Column("Mix", "text", names=names)
+
+
+def mix_axis(results: Results) -> str:
+    return "Risky share" * bool((results.risk_reward["family"] == "ladder").all())
 
 
 def cost_bars(results: Results) -> FloatingBars:
     """For a table that starts with a row of percentiles for each mix."""
     marks = [Mark(results.position(), "Today")]
     rows = range(len(results.names))
-    return FloatingBars("mix", "p5", "p95", "mean", ("p25", "p75"), marks, rows=rows, y_label="Economic cost")
+    return FloatingBars(
+        "mix",
+        "p5",
+        "p95",
+        "mean",
+        ("p25", "p75"),
+        marks,
+        rows=rows,
+        x_label=mix_axis(results),
+        y_label="Economic cost",
+    )

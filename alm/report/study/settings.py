@@ -8,6 +8,7 @@ from alm.report.columns import Column
 from alm.report.exhibit import Exhibit
 from alm.report.formats import count
 from alm.report.pages import Page
+from alm.report.study import words
 from alm.study.assumptions import DEFAULT, UNSET, assumptions, economy_assumptions
 from alm.study.inputs import Inputs
 from alm.study.results import Results
@@ -31,6 +32,13 @@ def _columns(table: pd.DataFrame) -> dict[str, Column]:
     return {name: Column(name.title(), "text") for name in table}
 
 
+def _labels(keys: pd.Series) -> dict[str, str]:
+    """A setting's key as words: plan.pay_growth is "Plan: pay growth"."""
+    return {
+        key: words.capitalized(key.replace(".", ": ", 1).replace(".", ", ").replace("_", " ")) for key in keys
+    }
+
+
 def _listed(table: pd.DataFrame) -> Exhibit:
     used = table[table["source"] != UNSET]
     defaults = int((used["source"] == DEFAULT).sum())
@@ -38,12 +46,14 @@ def _listed(table: pd.DataFrame) -> Exhibit:
         name="assumptions",
         section=SECTION,
         title="Every assumption and its source",
-        headline=f"The study sets {count(len(used) - defaults, 'assumption')}, and leaves {defaults} at their defaults",
+        headline=f"The study sets {count(len(used) - defaults, 'assumption')}, and leaves {defaults} at "
+        "their defaults",
         table=table,
-        columns=_columns(table),
+        columns=_columns(table) | {"setting": Column("Assumption", "text", names=_labels(table["setting"]))},
         page_rows=list(used.index),
+        page_columns=["setting", "value", "source"],
         caption="Whoever prepared the study chose what is in its files. Defaults are the software's. The "
-        "workbook also lists the options that are not in use.",
+        "workbook explains each, and lists the options not in use.",
     )
 
 
@@ -54,7 +64,7 @@ def _economy(inputs: Inputs) -> Exhibit:
         name="economy_assumptions",
         section=SECTION,
         title="The economy's parameters",
-        table=table,
-        columns=_columns(table),
+        table=table.assign(parameters=table["parameters"].str.replace("_", " ")),
+        columns=_columns(table) | {"part": Column("Part", "text", names=_labels(table["part"]))},
         caption=economy.description,
     )

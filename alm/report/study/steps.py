@@ -2,19 +2,28 @@
 
 from alm.report.columns import Column
 from alm.report.exhibit import Exhibit
-from alm.report.formats import listing
 from alm.report.study import words
 from alm.study.results import Results
 
 
 def _headline(results: Results) -> str:
     turns = results.turns
-    ends = {end: list(dict.fromkeys(turns["mix"][turns["end"] == end])) for end in ("high", "low")}
     if turns.empty:
         return "From step to step, the trade-off shows no clear turn at either end"
-    found = [f"at {listing(mixes)} at the {end} end" for end, mixes in ends.items() if mixes]
-    lacking = "".join(f", and not at the {end} end" for end, mixes in ends.items() if not mixes)
-    return f"The trade-off turns {', and '.join(found)}{lacking}"
+    found: list[str] = []
+    lacking = ""
+    for end in ("high", "low"):
+        mixes = [mix for mix in results.steps["to"] if mix in set(turns["mix"][turns["end"] == end])]
+        if mixes:
+            place = f"at {mixes[0]}" if len(mixes) == 1 else f"between {mixes[0]} and {mixes[-1]}"
+            found.append(
+                f"at the {end} end, the trade-off turns {place}"
+                if not found
+                else f"at the {end} end, {place}"
+            )
+        else:
+            lacking = f"; it has no clear turn at the {end} end"
+    return words.capitalized("; ".join(found)) + lacking
 
 
 def steps(results: Results, section: str) -> Exhibit:
@@ -49,17 +58,18 @@ def steps(results: Results, section: str) -> Exhibit:
             "to": Column("To", "text"),
             "extra_reward": Column("Extra saving", "money"),
             "extra_risk": Column("Extra tail risk", "money", signed=True),
-            "reward_per_risk": Column("Saving per $1 of it", "dollars", 2),
+            "reward_per_risk": Column("Saving per $1 of tail risk", "dollars", 2),
             "extra_market_risk": Column("Extra market risk", "money", signed=True),
-            "reward_per_market_risk": Column("Saving per $1 of it", "dollars", 2),
-            "extra_runs_out_by_midpoint": Column(f"Odds of running out by {early}", "points", 1, signed=True),
-            "extra_runs_out": Column(f"Odds of running out by {late}", "points", 1, signed=True),
-            "turn": Column("What turns here", "text"),
+            "reward_per_market_risk": Column("Saving per $1 of market risk", "dollars", 2),
+            "extra_runs_out_by_midpoint": Column(f"Runs out by {early}", "points", 1, signed=True),
+            "extra_runs_out": Column(f"Runs out by {late}", "points", 1, signed=True),
+            "turn": Column("What turns", "text"),
         },
         layout="table" if shown else "data",
         page_columns=[name for name in table if early != late or name != "extra_runs_out_by_midpoint"],
         highlight=[row for row, mark in enumerate(marks) if mark],
         caption="A marked row is the first step past a turn, going outward from today's mix: the measure "
-        "bends most there, or with * changes direction. A dash means that the step adds none of that risk. "
-        "A ratio is unsteady where the extra risk is small. Turns are guides, not advice.",
+        "bends most there, or with * changes direction. Each side is judged alone, so a turn may differ from "
+        "the knee of the whole curve. A dash means that the step adds none of that risk. A ratio is unsteady "
+        "where the extra risk is small. Turns are guides, not advice.",
     )

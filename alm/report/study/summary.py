@@ -6,9 +6,9 @@ import pandas as pd
 
 from alm.report.columns import Column
 from alm.report.exhibit import Exhibit
-from alm.report.formats import chance, count, money, percent
+from alm.report.formats import chance, count, percent
 from alm.report.pages import KeyFigure, Page, Summary
-from alm.report.study import depletion, position, risk_reward, words
+from alm.report.study import depletion, risk_reward, words
 from alm.study.results import Results
 
 
@@ -28,28 +28,36 @@ def pages(results: Results) -> Iterator[Page]:
 def headline(results: Results) -> str:
     assets, owed = results.inputs.rules.assets, results.valuation.summary["accrued_liability"]
     if owed <= 0:
-        return f"The trust holds {money(assets)}, and the plan has no accrued liability"
+        return f"The trust holds {words.amount(assets)}, and the plan has no accrued liability"
     if not assets:
-        cost = money(results.risk_reward["mean_cost"][results.position()])
-        return f"The plan has no assets against a funding liability of {money(owed)}; its mean cost is {cost}"
+        cost = words.amount(results.risk_reward["mean_cost"][results.position()])
+        return (
+            f"The plan has no assets against a funding liability of {words.amount(owed)}; its mean "
+            f"cost is {cost}"
+        )
     return f"The plan is {percent(assets / owed)} funded, and {depletion.outlook(results)}"
 
 
 def _figures(results: Results) -> Iterator[KeyFigure]:
     figures, today = results.valuation.summary, results.risk_reward.iloc[results.position()]
     assets = results.inputs.rules.assets
-    yield KeyFigure(money(assets), "Trust assets", f"Today's mix is {percent(today['risky_share'])} risky")
+    yield KeyFigure(
+        words.amount(assets), "Trust assets", f"Today's mix is {percent(today['risky_share'])} risky"
+    )
     bases = {
-        "Funding liability": (figures["accrued_liability"], position.funding_basis(results.valuation)),
+        "Funding liability": (
+            figures["accrued_liability"],
+            words.capitalized(words.funding_basis(results.inputs)),
+        ),
         "Economic liability": (figures["economic_liability"], "At market yields"),
     }
     for label, (owed, basis) in bases.items():
         yield KeyFigure(
-            money(owed), label, basis + (f"; {percent(assets / owed)} funded" if owed > 0 else "")
+            words.amount(owed), label, basis + (f"; {percent(assets / owed)} funded" if owed > 0 else "")
         )
-    tail = f"{money(today['tail_cost'])} in the worst {words.tail_share(results)} of scenarios"
+    tail = f"{words.amount(today['tail_cost'])} in the worst {words.tail_share(results)} of scenarios"
     yield KeyFigure(
-        money(today["mean_cost"]),
+        words.amount(today["mean_cost"]),
         "Mean economic cost",
         tail if words.is_uncertain(results) else f"Over {count(results.years, 'year')}",
     )

@@ -1,12 +1,13 @@
 """The names and phrases that every section shares."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from datetime import timedelta
 
 import pandas as pd
 
 from alm.report.columns import Column
-from alm.report.formats import chance, count, money, percent
+from alm.report.formats import chance, count, money, money_scale, percent
 from alm.study.inputs import Inputs
 from alm.study.results import PERCENTILES, Results
 
@@ -15,6 +16,20 @@ TODAY = "Today's mix"
 BANDS = [f"p{p}" for p in PERCENTILES]
 MIX = Column("Mix", "text")
 _CLASSES = {"tips": "TIPS", "us_large": "US large cap", "us_small": "US small cap", "non_us": "Non-US stocks"}
+
+
+def amount(value: float) -> str:
+    """Dollars in a sentence, to three figures: $1.82B, $45.6M, $310K."""
+    divisor, suffix = money_scale(value)
+    return money(value, 2 if suffix and abs(value) < 9.995 * divisor else None)
+
+
+def amounts_like(values: Iterable[float], label: str = "", signed: bool = False) -> Column:
+    """A money column with three figures for the largest of `values`, so that related columns can match."""
+    top = max(map(abs, values), default=0.0)
+    divisor, suffix = scale = money_scale(top)
+    decimals = 0 if not suffix else 2 if top < 9.995 * divisor else 1
+    return Column(label, "money", decimals, signed, scale=scale)
 
 
 def class_label(name: str) -> str:
@@ -64,7 +79,7 @@ YEARS = {"year": Column("Plan year", "count"), "calendar_year": Column("Year", "
 
 def band_columns(like: Column) -> dict[str, Column]:
     labels = {f"p{p}": f"{p}th" for p in PERCENTILES} | {"p50": "Median", "mean": "Mean"}
-    return {name: Column(label, like.unit, like.decimals) for name, label in labels.items()}
+    return {name: replace(like, label=label) for name, label in labels.items()}
 
 
 def milestones(years: pd.Series) -> list[int]:
@@ -109,7 +124,7 @@ def trade_off(results: Results, row: pd.Series) -> str:
     def phrase(measure: str, up: str, down: str, level: str) -> str:
         if not beyond_noise(results, row, measure):
             return level
-        return (up if row[measure] > 0 else down).format(money(abs(row[measure])))
+        return (up if row[measure] > 0 else down).format(amount(abs(row[measure])))
 
     reward = phrase("reward", "saves {} on average", "costs {} more on average", "costs about the same")
     if not is_uncertain(results):
@@ -129,6 +144,10 @@ def odds_against_today(results: Results, row: pd.Series) -> str:
         if row[name] or today[name]
     ]
     return f"Its chance of running out is {' and '.join(parts)}." if parts else ""
+
+
+def funding_basis(inputs: Inputs) -> str:
+    return f"{inputs.settings.valuation.method.replace('_', ' ')} at {rate(inputs.discount_rate)}"
 
 
 def rate(value: float) -> str:

@@ -1,0 +1,78 @@
+"""The benefits that the actuary's assumptions expect."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from alm.report.charts.specs import Bars
+from alm.report.columns import Column
+from alm.report.exhibit import Exhibit
+from alm.report.study import words
+from alm.study.inputs import Inputs
+from alm.study.results import Results
+from alm.study.valuation import Valuation
+
+SECTION = "Current position"
+_YEARS = 50
+_PARTS = {
+    "retirees": "Retired or left",
+    "actives": "Working today",
+    "members": "Today's members",
+    "accrued": "Earned by service so far",
+    "future_service": "Still to be earned",
+    "entrants": "New hires",
+}
+
+
+def of_valuation(valuation: Valuation) -> Iterator[Exhibit]:
+    flows = valuation.cash_flows
+    yield _chart(valuation.inputs, flows.drop(columns="payroll").iloc[:_YEARS])
+    labels = _PARTS | {"payroll": "Payroll"}
+    yield Exhibit(
+        name="cash_flows",
+        section=SECTION,
+        title="Cash flows, in the layout that a study can read",
+        table=flows.reset_index(),
+        columns={"year": words.YEARS["year"]} | {name: Column(labels[name], "money") for name in flows},
+        layout="data",
+        caption="Benefits are split between past and future service by unit credit.",
+    )
+
+
+def of_run(results: Results) -> Exhibit:
+    """From the run's own projection, which knows new hires as far as the horizon."""
+    projection, is_open = results.engine.projection, results.inputs.is_open
+    years = results.years if is_open else _YEARS
+    members = projection.dollars(projection.benefits[0])[:years]
+    parts = {"members": members}
+    if projection.by_status:
+        actives = projection.dollars(projection.by_status["Actives"])[:years]
+        parts = {"retirees": members - actives, "actives": actives}
+    if is_open:
+        parts["entrants"] = results.valuation.expected.benefits[:years] - members
+    return _chart(results.inputs, pd.DataFrame(parts, pd.RangeIndex(1, years + 1, name="year")))
+
+
+def _chart(inputs: Inputs, flows: pd.DataFrame) -> Exhibit:
+    total = flows.sum(axis=1)
+    least = 1e-3 * total.abs().max()
+    last, peak = int(np.flatnonzero(total.abs() >= least)[-1]) + 1, int(total.idxmax())
+    headline = f"Benefits are expected to be {words.amount(total[1])} in the first year"
+    if peak == len(total) > 1:
+        headline += f", and to reach {words.amount(total[peak])} by {words.calendar(inputs, peak)}"
+    elif peak > 1:
+        headline += f", and to peak at {words.amount(total[peak])} in {words.calendar(inputs, peak)}"
+    parts = [name for name in flows if flows[name].abs().max() >= least]
+    return Exhibit(
+        name="benefit_payments",
+        section=SECTION,
+        title="Expected benefit payments",
+        headline=headline,
+        table=words.dated(inputs, flows),
+        columns=words.YEARS | {name: Column(_PARTS[name], "money") for name in flows},
+        chart=Bars(
+            "calendar_year", parts, stacked=True, rows=range(last), x_label="", y_label="Paid in the year"
+        ),
+        caption="In future dollars, on the actuary's assumptions, net of what retirees pay.",
+    )
