@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from threadpoolctl import threadpool_limits
 
@@ -32,7 +32,7 @@ class Study:
     @classmethod
     def load(
         cls, path: str | Path, changes: Mapping[str, Any] | None = None, *, to_run: bool = False
-    ) -> "Study":
+    ) -> Self:
         """Read a study file, or a folder's study.toml. An InputError lists every problem.
 
         With `to_run`, the settings that only a run needs are required too.
