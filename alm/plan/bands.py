@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from esg.common.arrays import Floats
+from esg.common.cells import as_text, name_key
 from esg.common.tables import Table
 
 OLDEST = 120
@@ -47,9 +48,7 @@ def parse_band(label: str) -> Band | None:
 
 def read_bands(table: Table, column: str, most: float = OLDEST) -> tuple[Floats, Floats]:
     """The low and high end of each row's band. Both are NaN for a blank or a bad cell."""
-    labels = table.text(column)
-    bands = {label: parse_band(label) or Band(math.nan, math.nan) for label in set(labels)}
-    low, high = np.array([bands[label] for label in labels], dtype=float).T
+    low, high = table.each(column, lambda cell: parse_band(as_text(cell)) or (math.nan, math.nan)).T
     fix = "write a number or a range such as 5-9 (Excel turns that into a date unless the cell is text)"
     table.flag(np.isnan(low) & ~table.blank(column), column, "{} is not a number of years or a range", fix)
     table.flag(low > most, column, f"{{}} is over {most:g}", "correct the value")
@@ -58,7 +57,6 @@ def read_bands(table: Table, column: str, most: float = OLDEST) -> tuple[Floats,
 
 def read_sexes(table: Table) -> Floats:
     """0 for men, 1 for women, NaN where the row does not say."""
-    labels = table.text("sex")
-    sexes = np.array([_SEX_CODES.get(label.lower(), np.nan) for label in labels], dtype=float)
+    sexes = table.each("sex", lambda cell: _SEX_CODES.get(name_key(cell)))
     table.flag(np.isnan(sexes) & ~table.blank("sex"), "sex", "{} is not a sex", "write M or F")
     return sexes

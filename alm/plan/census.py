@@ -167,11 +167,9 @@ def _stack_grid(table: Table) -> None:
 
 
 def _statuses(table: Table, source: MemberSource) -> np.ndarray:
-    labels = table.text("status")
-    known = {
-        label: _STATUSES.get(name_key(label), "") if label else source.status or "" for label in set(labels)
-    }
-    status = np.array([known[label] for label in labels])
+    status = table.each(
+        "status", lambda c: _STATUSES.get(name_key(c), "") if c != "" else source.status or "", str
+    )
     choices = f"write one of: {', '.join(get_args(Status))}"
     table.flag((status == "") & ~table.blank("status"), "status", "{} is not a status", choices)
     if source.status is None:
@@ -209,9 +207,7 @@ def _service(
 
 def _spouses(table: Table, spouse_age: Floats) -> Floats:
     if "coverage" in table:
-        labels = table.text("coverage")
-        known = {label: _COVERS_SPOUSE.get(name_key(label), np.nan) for label in set(labels)}
-        covered = np.array([known[label] for label in labels])
+        covered = table.each("coverage", lambda cell: _COVERS_SPOUSE.get(name_key(cell)))
         fix = "write EE, ES, EC, FAM or Waived"
         table.flag(
             np.isnan(covered) & ~table.blank("coverage"), "coverage", "{} is not a coverage level", fix

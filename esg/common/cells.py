@@ -11,6 +11,7 @@ Cell = str | float | date
 _SPACES = re.compile("[\\s\u00a0\u202f\u200b\ufeff'\u2019]")
 _POINT = re.compile(r"([1-9]\d{0,2}(,\d{3})+|\d*)(\.\d*)?([eE][-+]?\d+)?")
 _COMMA = re.compile(r"([1-9]\d{0,2}(\.\d{3})+|\d*)(,\d*)?([eE][-+]?\d+)?")
+_PLAIN = re.compile(r"-?\d{1,30}(\.\d+)?")
 _EITHER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _SLASHED = re.compile(r"(\d{1,2})[-/.](\d{1,2})[-/.](\d{4}|\d{2})")
 _TIME = re.compile(r"[T ]\d{1,2}:\d\d.*$")
@@ -44,6 +45,8 @@ def as_number(cell: Cell, decimal_comma: bool = False) -> float | None:
     """Read 1234.5, $1,234.50, (500) or 6.5%. None if the cell holds no finite number."""
     if not isinstance(cell, str):
         return cell if isinstance(cell, float) and math.isfinite(cell) else None
+    if not decimal_comma and _PLAIN.fullmatch(cell):
+        return float(cell)
     digits, negative, percent = _bare(cell)
     if not (_COMMA if decimal_comma else _POINT).fullmatch(digits):
         return None

@@ -9,10 +9,11 @@ A bad cell is recorded with its row and read as NaN, so one pass finds every pro
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -56,7 +57,7 @@ class Table:
                 self.notes.append(f"{path.name}, column {position + 1}: passed over, as it has no heading")
         width = max(position + 1 for position, heading in enumerate(header) if heading != "")
         if sheet.delimiter:
-            spilled = [any(cell != "" for cell in row[width:]) for row in rows.values()]
+            spilled = [len(row) > width and any(cell != "" for cell in row[width:]) for row in rows.values()]
             fix = "put quotes around a value that holds the separator, or give the column a heading"
             self.flag(np.array(spilled, dtype=bool), None, "more cells than the header has", fix)
 
@@ -103,17 +104,31 @@ class Table:
             where = f"up to row {self.row_numbers[marked[-1]]}{place}"
             self.problems.add(f"{len(marked) - _ROWS_NAMED} more rows have the same problem", where=where)
 
+    def each(self, column: str, read: Callable[[Cell], Any], dtype: Any = float) -> np.ndarray:
+        """`read` of every cell, called once for each distinct one. A missing column is all blanks."""
+        cells = self.columns.get(column, [""])
+        distinct = {cell: code for code, cell in enumerate(dict.fromkeys(cells))} or {"": 0}
+        codes = (
+            np.fromiter(map(distinct.__getitem__, cells), np.intp)
+            if column in self
+            else np.zeros(len(self), np.intp)
+        )
+        return np.array([read(cell) for cell in distinct], dtype=dtype)[codes]
+
     def text(self, column: str) -> list[str]:
-        return [as_text(cell) for cell in self.columns[column]] if column in self else [""] * len(self)
+        return self.each(column, as_text, object).tolist()
 
     def blank(self, column: str) -> Bools:
-        return np.array([cell == "" for cell in self.columns.get(column, [""] * len(self))], dtype=bool)
+        return self.each(column, lambda cell: cell == "", bool)
 
     @cached_property
     def _decimal_comma(self) -> bool:
         if self._stated_mark:
             return self._stated_mark == ","
-        marks, doubtful = decimal_marks(set().union(*self.columns.values()))
+        cells = set().union(*self.columns.values())
+        if self._delimiter != ";" and "," not in decimal_marks(c for c in cells if "," in str(c))[0]:
+            return False
+        marks, doubtful = decimal_marks(cells)
         if not marks and doubtful and self._delimiter == ";":
             self.problems.add(
                 "a number such as 1,234 or 1.234 could hold a decimal mark or a thousands separator",
@@ -125,15 +140,16 @@ class Table:
         self, column: str, *, low: float = -np.inf, high: float = np.inf, optional: bool | Bools = False
     ) -> Floats:
         """A column as floats. Where `optional`, a blank (or N/A) is NaN; elsewhere it is a problem."""
-        cells = self.columns.get(column, [""] * len(self))
         in_percent = "%" in self.headings.get(column, "")
-        readings = {}
-        for cell in set(cells):
+
+        def read(cell: Cell) -> float | None:
             marked = f"{as_text(cell)}%" if in_percent and "%" not in as_text(cell) else cell
-            readings[cell] = as_number(marked, isinstance(cell, str) and self._decimal_comma)
-        values = np.array([readings[cell] for cell in cells], dtype=float)
-        absent = {cell for cell in readings if as_text(cell).lower() in ("", "na", "n/a")}
-        blank = np.array([cell in absent for cell in cells], dtype=bool)
+            return as_number(marked, isinstance(cell, str) and self._decimal_comma)
+
+        values = self.each(column, read)
+        blank = np.isnan(values)
+        if blank.any():
+            blank = self.each(column, lambda cell: as_text(cell).lower() in ("", "na", "n/a"), bool)
         self.flag(blank & ~np.asarray(optional), column, "the cell is empty or an error", "enter a number")
         self.flag(np.isnan(values) & ~blank, column, "{} is not a number", "enter a number")
         outside = (values < low) | (values > high)
@@ -147,12 +163,9 @@ class Table:
         self, column: str, latest: date, *, day_first: bool | None = None, optional: bool | Bools = False
     ) -> np.ndarray:
         """A column as datetime64[D], with NaT for blanks. Two-digit years fall on or before `latest`."""
-        cells = self.columns.get(column, [""] * len(self))
-        distinct = set(cells) - {""}
         if day_first is None:
-            day_first = self._day_first(column, distinct, latest)
-        readings = {cell: np.datetime64(as_date(cell, day_first, latest) or "NaT", "D") for cell in distinct}
-        values = np.array([readings.get(cell) for cell in cells], dtype="datetime64[D]")
+            day_first = self._day_first(column, set(self.columns.get(column, ())) - {""}, latest)
+        values = self.each(column, lambda cell: as_date(cell, bool(day_first), latest), "datetime64[D]")
         blank = self.blank(column)
         self.flag(blank & ~np.asarray(optional), column, "the cell is empty or an error", "enter a date")
         self.flag(np.isnat(values) & ~blank, column, "{} is not a date", "write dates as 2025-12-31")

@@ -1,0 +1,35 @@
+"""The yardstick and the clocks that the benchmarks share."""
+
+import subprocess
+import sys
+import time
+
+import numpy as np
+import psutil
+
+
+def best_time(task, repeats=3):
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        task()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def normal_draws(count=10**8):
+    """Seconds for numpy to draw `count` standard normals."""
+    return best_time(lambda: np.random.default_rng(1).standard_normal(count))
+
+
+def command(*arguments, expect=0):
+    """Seconds and peak GB of one `alm` command, from a cold interpreter."""
+    start, peak = time.perf_counter(), 0
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    process = psutil.Popen([sys.executable, "-m", "alm", *map(str, arguments)], **quiet)
+    while process.poll() is None:
+        peak = max(peak, process.memory_info().rss)
+        time.sleep(0.02)
+    if process.returncode != expect:
+        raise RuntimeError(f"alm {arguments} exited with {process.returncode}")
+    return time.perf_counter() - start, peak / 1e9
