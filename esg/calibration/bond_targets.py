@@ -12,7 +12,7 @@ import pandas as pd
 from scipy.optimize import lsq_linear
 
 from esg.calibration.cma_file import Assumptions
-from esg.calibration.pilot import run_pilot
+from esg.calibration.pilot import SOLVING_SEED, run_pilot
 from esg.cascade.economy import Economy
 from esg.cascade.equities import MARKET
 from esg.cascade.generator import generate_block
@@ -89,7 +89,9 @@ def solve_spreads(economy: Economy, base: Economy, asked: Assumptions, grade: in
     """Each class's spread over the horizon. Unless a long-run return is stated, an old class then goes back
     to the base's spread, and a new one keeps its own."""
     rows = asked.table[asked.table.index.isin(economy.bond_classes)]
-    means = run_pilot(economy, asked.horizon, 400_000).mean(asked.average)
+    if rows.empty:
+        return economy
+    means = run_pilot(economy, asked.horizon, 200_000).mean(asked.average)
     long_run = long_run_bond_returns(economy, asked) if rows["long_run_return"].notna().any() else means
     changes = {}
     for name, row in rows.iterrows():
@@ -103,16 +105,10 @@ def solve_spreads(economy: Economy, base: Economy, asked: Assumptions, grade: in
 
 
 def long_run_bond_returns(economy: Economy, asked: Assumptions) -> pd.Series:
-    """Each class's mean in the last 40 years that can be simulated."""
-    late = np.concatenate(
-        [generate_block(economy, b, years=MOST_YEARS, seed=0).returns[-40:] for b in range(2)]
-    )
-    means = (
-        late.mean(axis=(0, 2))
-        if asked.average == "arithmetic"
-        else np.expm1(np.log1p(late).mean(axis=(0, 2)))
-    )
-    return pd.Series(means, economy.classes)
+    """Each class's mean in the last 50 years that can be simulated."""
+    late = generate_block(economy, 0, years=MOST_YEARS, seed=SOLVING_SEED).returns[-50:]
+    arithmetic, geometric = late.mean(axis=(0, 2)), np.expm1(np.log1p(late).mean(axis=(0, 2)))
+    return pd.Series(arithmetic if asked.average == "arithmetic" else geometric, economy.classes)
 
 
 def horizon_spread(economy: Economy, name: str) -> float:

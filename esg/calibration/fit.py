@@ -1,6 +1,7 @@
 """Fit the cascade to a window of history, a stage at a time. Stages with no data keep the base's values."""
 
 from dataclasses import dataclass, field
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -12,13 +13,15 @@ from esg.calibration.inflation_fit import fit_inflation
 from esg.calibration.matching import BETAS, SECTIONS, Variance
 from esg.cascade.drivers import STATES
 from esg.cascade.economy import STOCK_MEAN, Economy
-from esg.cascade.yields import breakeven_loadings, nominal_loadings
 from esg.common.arrays import Floats
 from esg.common.errors import InputError, bad_input
 
 FEWEST_YEARS = 12
 MOST_PERSISTENCE = 0.95  # a half-life of 14 years; a trending window can give 1 or more, which never reverts
-LEAST_OWN_SHARE = 0.1  # of a stage's variance; below it the episodes' jumps are cut
+LEAST_OWN_SHARE = 0.1  # of a stage's variance, that its own ordinary shock supplies
+MOST_EPISODE_SHARE = 0.6  # of the variance of a stage's yearly surprise
+_CUTS = (1.0, 0.75, 0.5, 0.25, 0.0)
+_MOST_BETA = 50
 
 
 @dataclass
@@ -86,29 +89,39 @@ def _persistence(fit: Fit, section: str, result: Any) -> float:
     return value
 
 
-def _match(fit: Fit, stage: str, variance: Variance, wanted: float, years: int, result: Any = None) -> None:
-    """Set the stage's betas and volatility, cutting its jumps if the window is too calm for them."""
+def _match(fit: Fit, stage: str, variance: Variance, wanted: float, result: Any = None) -> None:
+    """Set the stage's betas and volatility. In a calm window, cut its jumps or betas as little as will do."""
     section = SECTIONS.get(stage, f"risky.{stage}")
     jumps = {f"{section}.{k}": v for k, v in fit.economy.setting(section) if k.endswith("_jump") and v}
     upstream = [name for name in BETAS.get(stage, ()) if name in result.params]
-    for scale in (1.0, 0.75, 0.5, 0.25, 0.0) if jumps else (1.0,):
-        fit.economy = fit.economy.changed({key: round(scale * jump, 8) + 0.0 for key, jump in jumps.items()})
+    cuts = product(_CUTS if jumps else _CUTS[:1], _CUTS if upstream else _CUTS[:1])
+    for jump_scale, beta_scale in sorted(cuts, key=lambda scales: -sum(scales)):
+        fit.economy = fit.economy.changed({k: round(jump_scale * jump, 8) + 0.0 for k, jump in jumps.items()})
         if upstream:
             covariance = result.cov_params().loc[upstream, upstream].to_numpy()
-            slopes = result.params[upstream].to_numpy()
-            betas = matching.ordinary_betas(fit.economy, stage, upstream, slopes, covariance)
+            betas, errors = matching.ordinary_betas(
+                fit.economy, stage, upstream, result.params[upstream].to_numpy(), covariance
+            )
             keys = [f"{section}.{BETAS[stage][name]}" for name in upstream]
-            fit.record({key: (np.clip(b, -50, 50), se) for key, b, se in zip(keys, *betas, strict=True)})
+            limited = np.clip([beta_scale * betas, errors], -_MOST_BETA, _MOST_BETA)
+            fit.record({key: (beta, error) for key, beta, error in zip(keys, *limited, strict=True)})
         volatility, share = matching.own_volatility(fit.economy, f"{section}.volatility", variance, wanted)
-        if share >= LEAST_OWN_SHARE:
+        if share >= LEAST_OWN_SHARE and not (
+            jumps and matching.episode_share(fit.economy, stage, volatility) > MOST_EPISODE_SHARE
+        ):
             break
     else:
-        # Earlier stages alone supply the window's variance. A stage still needs some risk of its own.
+        # A stage needs some risk of its own, even so.
         volatility = float(fit.residuals[stage].std()) / 2
         fit.notes.append(f"Earlier stages already explain all the variance of {section} in this window.")
-    if scale < 1:
-        fit.notes.append(f"The window is too calm for the jumps in {section}: they are cut to {scale:.0%}.")
-    fit.record({f"{section}.volatility": (volatility, volatility / np.sqrt(2 * years))})
+    for what, scale in (("jumps", jump_scale), ("betas", beta_scale)):
+        if scale < 1:
+            fit.notes.append(
+                f"The window is too calm for the {what} of {section}: they are cut to {scale:.0%}."
+            )
+    # The error in the residuals' variance all falls on the ordinary shock, since the episodes are fixed.
+    error = (fit.residuals[stage] ** 2).sem() / (2 * volatility)
+    fit.record({f"{section}.volatility": (volatility, min(error, volatility))})
 
 
 def _inflation(fit: Fit, rates: pd.Series) -> None:
@@ -116,7 +129,7 @@ def _inflation(fit: Fit, rates: pd.Series) -> None:
     fit.record({"inflation.persistence": (result.persistence, result.standard_error)})
     fit.states |= dict(result.states.items())
     fit.surprises["inflation"] = fit.residuals["inflation"] = result.surprises
-    _match(fit, "inflation", matching.flow_variance("inflation"), rates.var(), rates.count())
+    _match(fit, "inflation", matching.flow_variance("inflation"), rates.var())
 
 
 def _health(fit: Fit, logs: pd.DataFrame) -> None:
@@ -129,7 +142,7 @@ def _health(fit: Fit, logs: pd.DataFrame) -> None:
     passed = [name for name in result.params.index if name.endswith("pass_through")]
     fit.record({f"health.{name}": (result.params[name], result.bse[name]) for name in passed})
     fit.residuals["health"], fit.states["health_gap"] = result.resid, rates - rates.mean()
-    _match(fit, "health", matching.flow_variance("health_inflation"), rates.var(), rates.count())
+    _match(fit, "health", matching.flow_variance("health_inflation"), rates.var())
 
 
 def _stage(fit: Fit, stage: str, values: pd.Series, variance: Variance, wanted: float) -> None:
@@ -139,7 +152,7 @@ def _stage(fit: Fit, stage: str, values: pd.Series, variance: Variance, wanted: 
     surprises = values - _persistence(fit, SECTIONS[stage], result) * values.shift()
     fit.surprises[stage], fit.residuals[stage] = surprises - surprises.mean(), result.resid
     fit.states[stage] = values - values.mean()
-    _match(fit, stage, variance, wanted, int(result.nobs), result)
+    _match(fit, stage, variance, wanted, result)
 
 
 def _factors(fit: Fit, rates: pd.DataFrame, loadings: Floats, stages: list[str]) -> Floats:
@@ -150,7 +163,7 @@ def _factors(fit: Fit, rates: pd.DataFrame, loadings: Floats, stages: list[str])
 
 
 def _premium(fit: Fit, breakeven: pd.Series) -> None:
-    loadings = breakeven_loadings(fit.economy.inflation, np.array([10.0]))
+    loadings = matching.par_loadings(fit.economy, 10, breakeven=True)[None]
     values = pd.Series(_factors(fit, breakeven.to_frame(), loadings, ["premium"])[:, 0], breakeven.index)
     _stage(fit, "premium", values, matching.yield_change_variance(10, breakeven=True), breakeven.diff().var())
 
@@ -158,8 +171,8 @@ def _premium(fit: Fit, breakeven: pd.Series) -> None:
 def _yields(fit: Fit, rates: pd.DataFrame) -> None:
     """Level and slope are read off the 10-year and 1-year yields, less expected inflation."""
     stages = ["level", "slope"][: rates.shape[1]]
-    tenors = np.array([10.0, 1.0])[: len(stages)]
-    factors = _factors(fit, rates, nominal_loadings(fit.economy.inflation, tenors), stages)
+    tenors = (10, 1)[: len(stages)]
+    factors = _factors(fit, rates, np.array([matching.par_loadings(fit.economy, t) for t in tenors]), stages)
     # Each factor moves both yields, so the two volatilities settle together.
     start = fit.economy
     jumps = {
@@ -181,7 +194,7 @@ def _equities(fit: Fit, logs: pd.DataFrame) -> None:
         market, {name: fit.surprises[name] for name in BETAS["stocks"] if name in fit.surprises}
     )
     fit.residuals["stocks"] = result.resid
-    _match(fit, "stocks", matching.flow_variance("stocks"), market.var(), market.count(), result)
+    _match(fit, "stocks", matching.flow_variance("stocks"), market.var(), result)
     fit.errors[STOCK_MEAN] = rounded(market.sem(), 2)
     fitted: list[str] = []
     for name in fit.economy.risky:
@@ -190,7 +203,7 @@ def _equities(fit: Fit, logs: pd.DataFrame) -> None:
             continue
         fit.residuals[name] = result.resid
         fit.record({f"risky.{name}.beta": (result.params["beta"], result.bse["beta"])})
-        _match(fit, name, matching.flow_variance(name), returns.var(), returns.count())
+        _match(fit, name, matching.flow_variance(name), returns.var())
         pairs = {other: result.resid.corr(fit.residuals[other], min_periods=FEWEST_YEARS) for other in fitted}
         known = {f"risky.{name}.correlations.{o}": rounded(c, 2) for o, c in pairs.items() if np.isfinite(c)}
         fit.economy = fit.economy.changed(known)

@@ -13,8 +13,10 @@ from esg.cascade.dynamics import Dynamics, N
 from esg.cascade.economy import Economy
 from esg.cascade.equities import MARKET
 from esg.cascade.model import flow_rows
+from esg.cascade.views import TENORS
 from esg.cascade.yields import breakeven_loadings, nominal_loadings
 from esg.common.arrays import Floats
+from esg.scenarios import discount_weights
 
 SECTIONS = {name: f"yields.{name}" for name in ("level", "slope", "premium")}
 SECTIONS |= {name: name for name in ("inflation", "health", "credit", "stocks")}
@@ -26,6 +28,7 @@ BETAS = {
     "stocks": {"inflation": "inflation_beta", "level": "rate_beta", "credit": "credit_beta"},
 }
 SETTLED = 30  # years: variances are matched in the middle of a 50-year study
+_TYPICAL_YIELD = 0.045
 Variance = Callable[[Economy], float]
 
 
@@ -50,6 +53,14 @@ def ordinary_betas(
     return mapping @ slopes - inverse @ from_episodes, np.sqrt(np.diag(mapping @ covariance @ mapping.T))
 
 
+def episode_share(economy: Economy, stage: str, volatility: float) -> float:
+    """The share of the variance of the stage's surprise that episodes supply, at that own volatility."""
+    variances = Dynamics.of(economy).variances()
+    variances[SHOCKS.index(stage)] = volatility**2
+    parts = surprise_row(economy, stage) ** 2 * variances
+    return parts[: len(EPISODES)].sum() / parts.sum()
+
+
 def flow_variance(flow: str) -> Variance:
     """Of the yearly rate, in logs."""
 
@@ -65,13 +76,24 @@ def credit_variance(economy: Economy) -> float:
     return Dynamics.of(economy).covariance(economy.credit.states()["credit"][None], SETTLED)[0, 0]
 
 
+def par_loadings(economy: Economy, tenor: float, breakeven: bool = False) -> Floats:
+    """[state]: how the state moves a par yield, which weights zero rates by their share of its duration."""
+    times = np.arange(1, round(2 * tenor) + 1) / 2
+    values = (_TYPICAL_YIELD / 2 + (times == tenor)) * (1 + _TYPICAL_YIELD / 2) ** (-2 * times)
+    weights = values @ discount_weights(TENORS, times)
+    return (
+        weights / weights.sum() @ (breakeven_loadings if breakeven else nominal_loadings)(economy.inflation)
+    )
+
+
 def yield_change_variance(tenor: float, breakeven: bool = False) -> Variance:
-    """Of the yearly change in a nominal zero rate before the floor, or in breakeven inflation."""
+    """Of the yearly change in a par yield before the floor, or in breakeven inflation."""
 
     def variance(economy: Economy) -> float:
-        dynamics, tenors = Dynamics.of(economy), np.array([tenor])
-        loadings = (breakeven_loadings if breakeven else nominal_loadings)(economy.inflation, tenors)[0]
-        change = loadings @ (dynamics.transition - np.eye(*dynamics.transition.shape))
+        dynamics = Dynamics.of(economy)
+        change = par_loadings(economy, tenor, breakeven) @ (
+            dynamics.transition - np.eye(*dynamics.transition.shape)
+        )
         return dynamics.covariance(change[None], SETTLED)[0, 0]
 
     return variance

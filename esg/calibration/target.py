@@ -42,8 +42,12 @@ def target(
     *,
     grade: int = 10,
     name: str = "targeted",
+    checked_on: int = 1_000_000,
 ) -> Targeting:
-    """Returns hold for the horizon, then grade over `grade` years to their long-run values."""
+    """Returns hold for the horizon, then grade over `grade` years to their long-run values.
+
+    The result is checked on a fresh run of `checked_on` scenario-years.
+    """
     for option, years, low in (("--horizon", assumptions.horizon, 1), ("--grade", grade, 0)):
         if not low <= years <= MOST_HORIZON:
             raise bad_input(f"{years} is not allowed", f"use {low} to {MOST_HORIZON} years", where=option)
@@ -63,7 +67,7 @@ def target(
         economy = _set_returns(economy, plain, asked, risky, grade)  # a new class's long run needs its beta
     economy = bond_targets.solve_spreads(economy, base, asked, grade)
 
-    check = run_pilot(economy, horizon, 1_000_000, CHECKING_SEED)
+    check = run_pilot(economy, horizon, checked_on, CHECKING_SEED)
     classes, correlations = _compare_classes(economy, asked, check), _compare_pairs(economy, asked, check)
     targets = {
         n: {"mean": row["return"], "average": asked.average, "years": horizon}

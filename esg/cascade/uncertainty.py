@@ -15,17 +15,20 @@ from esg.cascade.dynamics import Dynamics
 from esg.cascade.economy import STOCK_MEAN, Economy
 from esg.cascade.equities import MARKET
 from esg.cascade.model import INDEXES, Model, convexities, flow_rows
+from esg.cascade.views import MOST_PERSISTENCE
 from esg.common.arrays import Floats
 from esg.common.blocks import BLOCK_SIZE
 
 _CUT = 2.5
+_MOST_LOG_ERROR = 0.3  # so that no volatility is drawn at much over twice its estimate
 
 
-def _draw(key: str, value: float, errors: Floats) -> Floats:
+def _draw(key: str, value: float, error: float, normals: Floats) -> Floats:
+    errors = error * normals
     if key.endswith("volatility"):
-        return value * np.exp(errors / max(value, np.abs(errors).max(), 1e-12))
+        return value * np.exp(normals * min(error / max(value, 1e-12), _MOST_LOG_ERROR))
     if key.endswith("persistence"):
-        return np.tanh(np.arctanh(value) + errors / (1 - value**2))
+        return np.minimum(np.tanh(np.arctanh(value) + errors / (1 - value**2)), MOST_PERSISTENCE)
     return np.clip(value + errors, 0, 1) if key.endswith("share") else value + errors
 
 
@@ -37,11 +40,13 @@ def _with(settings: Any, key: str, value: Floats) -> Any:
     return settings.model_copy(update={name: _with(getattr(settings, name), rest, value) if rest else value})
 
 
-def _drawn(economy: Economy, errors: dict[str, Floats]) -> Economy:
+def _drawn(economy: Economy, normals: dict[str, Floats]) -> Economy:
     drawn = economy
-    for key, error in errors.items():
-        drawn = _with(drawn, key, _draw(key, economy.setting(key), error[:, None]))
-    if "health.persistence" in errors:
+    for key, draws in normals.items():
+        drawn = _with(
+            drawn, key, _draw(key, economy.setting(key), economy.standard_errors[key], draws[:, None])
+        )
+    if "health.persistence" in normals:
         # History fixes the long-run pass-through far better than either of its parts.
         scale: Any = (1 - drawn.health.persistence) / (1 - economy.health.persistence)
         for key in ("health.pass_through", "health.lagged_pass_through"):
@@ -52,12 +57,12 @@ def _drawn(economy: Economy, errors: dict[str, Floats]) -> Economy:
 def with_own_parameters(model: Model, seed: int, block: int, years: int) -> Model:
     """The model of one block, with a parameter set for each of its scenarios."""
     economy = model.economy
-    errors = {
-        key: error * stream(seed, block, f"parameter {key}").standard_normal(BLOCK_SIZE).clip(-_CUT, _CUT)
-        for key, error in economy.standard_errors.items()
+    normals = {
+        key: stream(seed, block, f"parameter {key}").standard_normal(BLOCK_SIZE).clip(-_CUT, _CUT)
+        for key in economy.standard_errors
     }
-    mean_error = errors.pop(STOCK_MEAN, np.zeros(1))
-    drawn = _drawn(economy, errors)
+    doubt, luck = economy.standard_errors.get(STOCK_MEAN, 0.0), normals.pop(STOCK_MEAN, np.zeros(1))
+    drawn = _drawn(economy, normals)
     dynamics, rows = Dynamics.of(drawn), flow_rows(drawn)
     drifts = {}
     for name, convexity in convexities(drawn, dynamics, years).items():
@@ -67,7 +72,7 @@ def with_own_parameters(model: Model, seed: int, block: int, years: int) -> Mode
             drifts[name] = np.diff(model.outlooks[name].log_mean_index()[: years + 1, None] - own, axis=0)
         else:
             beta = 1.0 if name == MARKET else economy.risky[name].beta
-            shift = beta * mean_error - (beta * economy.standard_errors.get(STOCK_MEAN, 0.0)) ** 2 / 2
+            shift = beta * doubt * luck - (beta * doubt) ** 2 / 2
             drifts[name] = np.log1p(model.means[name][:years, None]) - convexity + shift
     credit = dynamics.convexity(drawn.credit.states()["credit"], years).reshape(years, -1)
     return replace(

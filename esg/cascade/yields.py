@@ -118,18 +118,18 @@ def _average(name: str, decay: float, tenors: Floats) -> Floats:
     return np.outer((1 - decay**tenors) / (tenors * (1 - decay)), last(name)[: len(STATES)])
 
 
-def _expected_loadings(inflation: Inflation, tenors: Floats) -> Floats:
+def _expected_loadings(inflation: Inflation) -> Floats:
     decays = {"inflation_trend": inflation.trend_persistence, "inflation_gap": inflation.persistence}
-    trend, gap = (decay * _average(name, decay, np.ceil(tenors)) for name, decay in decays.items())
+    trend, gap = (decay * _average(name, decay, np.ceil(TENORS)) for name, decay in decays.items())
     return trend + gap
 
 
-def nominal_loadings(inflation: Inflation, tenors: Floats = TENORS) -> Floats:
+def nominal_loadings(inflation: Inflation) -> Floats:
     """[tenor, state]: how the state moves nominal rates."""
-    level, slope = (_average(name, _DECAYS[name], tenors) for name in ("level", "slope"))
-    return level + slope + _expected_loadings(inflation, tenors)
+    level, slope = (_average(name, _DECAYS[name], TENORS) for name in ("level", "slope"))
+    return level + slope + _expected_loadings(inflation)
 
 
-def breakeven_loadings(inflation: Inflation, tenors: Floats = TENORS) -> Floats:
+def breakeven_loadings(inflation: Inflation) -> Floats:
     """[tenor, state]: how the state moves nominal less real rates."""
-    return _expected_loadings(inflation, tenors) + _average("premium", _DECAYS["premium"], tenors)
+    return _expected_loadings(inflation) + _average("premium", _DECAYS["premium"], TENORS)

@@ -77,6 +77,7 @@ def _fan(sample: Sample, name: str) -> pd.DataFrame:
     """A return's fan is of its compound yearly return since the start."""
     values = sample.series[name]
     years = np.flatnonzero(np.isfinite(values).all(axis=1))
+    years = years[years > 0] if name.startswith("return_") else years
     values = values[years]
     if name.startswith("return_"):
         values = np.cumprod(1 + values, axis=0) ** (1 / years[:, None]) - 1

@@ -1,0 +1,83 @@
+"""The generator's speed beside numpy and pyesg, and the memory that a large export takes.
+
+Run `python tests/benchmarks/generator.py` with the `benchmarks` dependency group installed. The export writes
+a million scenarios of 10 years, some 8 GB, to the temporary folder; give a number of years to change that.
+"""
+
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+import esg
+from esg.cascade.generator import generate_blocks
+
+SCENARIOS = 10_000
+_EXPORT = """
+import resource, sys, esg
+esg.export(esg.Economy.load("us-2026"), sys.argv[1], scenarios=1_000_000, years=int(sys.argv[2]), seed=1)
+print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+"""
+
+
+def best_time(task, repeats):
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        task()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def annual(economy):
+    normals = best_time(lambda: np.random.default_rng(1).standard_normal(10**7), 5)
+    ours = best_time(lambda: esg.generate(economy, scenarios=SCENARIOS, years=50, seed=1), 5)
+    print(f"10,000 x 50 years: {ours:.2f} s, {ours / normals:.1f} times 10^7 normal draws (limit 6)")
+
+
+def monthly(economy):
+    """A series is a flow, a return or one tenor of a curve. Incomes and outlooks are not counted."""
+    import pyesg
+
+    def ours():
+        for block in generate_blocks(economy, scenarios=SCENARIOS, years=30, seed=1, steps_per_year=12):
+            series = 2 + len(block.classes) + 4 * len(block.nominal.tenors)
+        return series
+
+    def theirs():
+        model = pyesg.AcademyRateModel()
+        return model.scenarios(dt=1 / 12, n_scenarios=SCENARIOS, n_steps=360, random_state=1).shape[2]
+
+    each = []
+    for name, task in (("opeb-alm", ours), ("pyesg's Academy model", theirs)):
+        series, seconds = task(), best_time(task, 2)
+        each.append(seconds / series)
+        print(f"10,000 x 360 months, {name}: {seconds:.2f} s for {series} series")
+    print(f"Time per series: {each[0] / each[1]:.2f} times pyesg's (limit 1)")
+
+
+def export(years):
+    """In a process of its own, so that the peak is the export's alone."""
+    with tempfile.TemporaryDirectory() as folder:
+        path, start = Path(folder) / "million.parquet", time.perf_counter()
+        done = subprocess.run(
+            [sys.executable, "-c", _EXPORT, path, str(years)], capture_output=True, check=True
+        )
+        print(
+            f"1,000,000 x {years} years to Parquet: {path.stat().st_size / 1e9:.1f} GB in "
+            f"{time.perf_counter() - start:.0f} s, peak memory {int(done.stdout) / 1e9:.2f} GB (limit 1)"
+        )
+
+
+def run(export_years=10):
+    economy = esg.Economy.load("us-2026")
+    export(export_years)  # first, because a child process starts with its parent's peak
+    annual(economy)
+    monthly(economy)
+
+
+if __name__ == "__main__":
+    run(*map(int, sys.argv[1:]))

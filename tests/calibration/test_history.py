@@ -1,0 +1,108 @@
+"""Publishers' layouts, on invented files and on the real downloads."""
+
+import datetime
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from esg import InputError
+from esg.calibration.history import read_history
+
+
+def fred(
+    path, code="CPIAUCSL", header="observation_date", gap="", missing=(), base=100.0, start="2000-01-01"
+):
+    """Invented prices that rise 3% a year."""
+    months = pd.date_range(start, periods=60, freq="MS")
+    cells = [
+        gap if f"{m:%Y-%m}" in missing else f"{base * 1.03 ** (i / 12):.6f}" for i, m in enumerate(months)
+    ]
+    path.write_text(
+        "\n".join([f"{header},{code}", *(f"{m:%Y-%m-%d},{c}" for m, c in zip(months, cells, strict=True))])
+    )
+    return path
+
+
+@pytest.mark.parametrize(("header", "gap"), [("observation_date", ""), ("DATE", ".")])
+@pytest.mark.parametrize(("month", "note"), [("2002-10", "only Decembers"), ("2002-12", "interpolated")])
+def test_both_fred_styles_with_a_missing_month(tmp_path, header, gap, month, note):
+    history = read_history([fred(tmp_path / "cpi.csv", header=header, gap=gap, missing=[month])])
+    np.testing.assert_allclose(history.table.loc[2001:2004, "inflation"], 0.03, atol=1e-5)
+    assert month in history.notes[0] and note in history.notes[0]
+
+
+def test_a_long_gap_leaves_its_years_unknown(tmp_path):
+    missing = [f"2002-{month}" for month in (10, 11, 12)]
+    table = read_history([fred(tmp_path / "cpi.csv", missing=missing)]).table
+    assert table["inflation"].dropna().index.tolist() == [2001, 2004]
+
+
+def test_indexes_on_different_bases_join_in_any_order(tmp_path):
+    files = [fred(tmp_path / "old.csv"), fred(tmp_path / "new.csv", base=300, start="2003-01-01")]
+    tables = [read_history(order).table for order in (files, files[::-1])]
+    pd.testing.assert_frame_equal(*tables)
+    np.testing.assert_allclose(tables[0].loc[2001:2007, "inflation"], 0.03, atol=1e-7)
+
+
+def test_treasury_curves_give_year_ends_and_a_starting_curve(tmp_path):
+    rows = [
+        "Date,3 Mo,1 Yr,10 Yr,30 Yr",
+        "7/1/21,1,1,1,1",
+        "12/31/20,0.09,0.1,0.93,1.65",
+        "12/30/20,0.08,0.12,0.95,1.66",
+    ]
+    (tmp_path / "rates.csv").write_text("\n".join(rows))
+    history = read_history([tmp_path / "rates.csv"])
+    assert history.table["yield_10y"].to_dict() == {2020: pytest.approx(0.0093)}
+    assert history.curve(datetime.date(2020, 12, 30)) == {
+        "3m": 0.0008,
+        "1y": 0.0012,
+        "10y": 0.0095,
+        "30y": 0.0166,
+    }
+
+
+def test_the_treasurys_real_curve_is_not_taken_for_the_nominal(tmp_path):
+    (tmp_path / "rates.csv").write_text('Date,"5 YR","7 YR","10 YR"\n12/31/2020,-1.59,-1.31,-1.06')
+    assert read_history([tmp_path / "rates.csv"]).table.columns.tolist() == ["real_yield_10y"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("price,size\n1,2", "not a layout"),
+        ("DATE,UNRATE\n2020-12-01,6.7", "no year-end value"),
+        ("DATE,CPIAUCSL\n2019-01-01,255\n2020-01-01,258\n2021-01-01,270", "no year-end value"),
+        ("DATE,CPIAUCSL\n2020-12-01,n.a.x", "not a number"),
+        ("DATE,CPIAUCSL\n2020-12-01,260\n2020-12-01,261", "two values for 2020-12-01"),
+        ("year,inflation\n2020,1.4", "outside"),
+        ("year,inflation\n2001,0.08\n2002,0.08", "disagree on inflation"),
+    ],
+)
+def test_bad_history(tmp_path, text, message):
+    (tmp_path / "bad.csv").write_text(text)
+    others = [fred(tmp_path / "cpi.csv")] * ("disagree" in message)
+    with pytest.raises(InputError, match=message):
+        read_history([tmp_path / "bad.csv", *others])
+
+
+@pytest.mark.parametrize(
+    ("name", "column", "year", "percent", "within"),
+    [
+        ("fred_new/CPIAUCSL.csv", "inflation", 2025, 2.7, 0.1),
+        ("fred_old/CPIMEDSL.csv", "health_inflation", 2021, 2.2, 0.1),
+        ("fred_old/DGS10.csv", "yield_10y", 2008, 2.25, 0),
+        ("fred_md/2026-01-MD.csv", "inflation", 2021, 7.0, 0.2),
+        ("treasury/cvxgrp-daily-treasury-rates.csv", "yield_1y", 2022, 4.73, 0),
+        ("cms/NHE2023.csv", "health_inflation", 2023, 7.0, 0.3),
+        ("french/F-F_Research_Data_Factors.csv", "return_us_large", 2008, -36.7, 0.1),
+        ("french/Developed_ex_US_5_Factors.csv", "return_non_us", 2025, 27.67 + 4.25, 0),
+        ("damodaran/histretSP.xls", "return_us_large", 2022, -18.0, 0.05),
+        ("shiller/ie_data.xls", "inflation", 1974, 12.3, 0.05),
+        ("reformatted/bls_cpi_from_pypi_cpi_2.1.0.csv", "inflation", 2021, 7.0, 0.2),
+    ],
+)
+def test_real_downloads(public_data, name, column, year, percent, within):
+    table = read_history([public_data / "market" / name]).table
+    assert 100 * table.loc[year, column] == pytest.approx(percent, abs=within + 1e-9)

@@ -1,0 +1,155 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import esg
+from esg.calibration.class_names import Naming, by_class
+from esg.calibration.cma_file import read_assumptions
+from esg.calibration.correlations import nearest_correlation, repaired
+from esg.calibration.target import target
+
+US = esg.Economy.load("us-2026")
+INVENTED = """asset_class,return,volatility,Inflation,core_bonds,us_large,Private Equity,Commodities,Junk
+Inflation,0.03,0.02,1
+core_bonds,0.045,0.055,-0.2,1
+us_large,0.06,0.18,-0.1,0.1,1
+Private Equity,0.09,0.25,0,0,0.8,1
+Commodities,0.04,0.17,0.4,-0.1,0.3,0.3,1
+Junk,0.06,0.1,0,0.3,0.7,0.6,0.3,1
+"""
+NAMING = Naming(new=["Private Equity", "Commodities"], durations={"Junk": 4.0})
+JPM = {
+    "U.S. Cash": "cash",
+    "U.S. Aggregate Bonds": "core_bonds",
+    "U.S. Large Cap": "us_large",
+    "EAFE Equity": "non_us",
+    "U.S. REITs": "real_estate",
+}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def assumptions(text, average="geometric", horizon=10):
+        (tmp_path / "cma.csv").write_text(text, encoding="utf-8")
+        return read_assumptions([tmp_path / "cma.csv"], average, horizon)
+
+    return assumptions
+
+
+def yearly(economy, years, scenarios):
+    """A run that the solver never saw, as [series][year, scenario]."""
+    made = esg.generate(economy, scenarios=scenarios, years=years, seed=99)
+    return {"inflation": made.inflation, **{name: made.returns[:, i] for i, name in enumerate(made.classes)}}
+
+
+def assert_met(result, flows):
+    """The stated tolerances, or three standard errors where this small run cannot resolve them."""
+    table, horizon = result.asked.table, result.asked.horizon
+    flows = {name: values[:horizon] for name, values in flows.items()}
+    for name, row in table.iterrows():
+        values = flows[name] if result.asked.average == "arithmetic" else np.log1p(flows[name])
+        asked = row["return"] if result.asked.average == "arithmetic" else np.log1p(row["return"])
+        error = values.mean(axis=0).std() / np.sqrt(values.shape[1])
+        assert abs(values.mean() - asked) < max(0.0015, 3 * error), name
+    risky = [name for name in table.index if name == "us_large" or name in result.economy.risky]
+    np.testing.assert_allclose(
+        [flows[name].std() for name in risky], table.loc[risky, "volatility"], atol=0.005
+    )
+    simulated = np.corrcoef([flows[name].ravel() for name in risky])
+    np.testing.assert_allclose(simulated, result.asked.correlations.loc[risky, risky], atol=0.05)
+    assert not [note for note in result.notes if note.startswith("Missed")]
+
+
+def test_assumptions_are_met_inside_the_cascade_and_then_grade(read):
+    naming = Naming(
+        new=NAMING.new, durations=NAMING.durations, long_run={"Private Equity": 0.07, "core_bonds": 0.05}
+    )
+    result = target(US, read(INVENTED), naming, grade=5, checked_on=100_000)
+    economy, flows = result.economy, yearly(result.economy, 25, 10_000)
+    assert_met(result, flows)
+    assert "junk" in economy.bond_classes and "inflation" not in economy.classes
+    assert economy.yields.treasury == US.yields.treasury
+    assert flows["junk"][:10].std() == pytest.approx(0.1, rel=0.25)
+    assert flows["inflation"][:10].std() == pytest.approx(0.02, rel=0.03)
+    assert np.corrcoef(flows["commodities"][:10].ravel(), flows["inflation"][:10].ravel())[0, 1] > 0.2
+    assert economy.stocks.surge_jump < 0 and economy.stocks.crash_jump < 0
+    for name, after in (("private_equity", 0.07), ("core_bonds", 0.05), ("us_large", 0.067)):
+        logs = np.log1p(flows[name][15:]).mean(axis=0)
+        assert abs(logs.mean() - np.log1p(after)) < max(0.0015, 4 * logs.std() / 100), name
+
+
+def test_without_us_stocks_or_correlations(read):
+    result = target(
+        US,
+        read("asset_class,return,volatility\nnon_us,8%,22%\nReal Estate,6%,12%", "arithmetic", 20),
+        checked_on=20_000,
+    )
+    flows, before = yearly(result.economy, 20, 2000), yearly(US, 20, 2000)
+    np.testing.assert_array_equal(flows["us_large"], before["us_large"])
+    np.testing.assert_allclose([flows["non_us"].std(), flows["real_estate"].std()], [0.22, 0.12], atol=0.005)
+    links = [np.corrcoef(f["non_us"].ravel(), f["us_large"].ravel())[0, 1] for f in (flows, before)]
+    assert links[0] == pytest.approx(links[1], abs=0.02)
+
+
+def test_j_p_morgans_two_files(public_data):
+    assumptions = read_assumptions(sorted((public_data / "cma").glob("jpm*")), "geometric", 10)
+    assert assumptions.table.loc["U.S. Large Cap", ["return", "volatility"]].tolist() == [0.07, 0.1619]
+    new = ["Private Equity", "Commodities", "Gold", "Diversified Hedge Funds", "AC World Equity"]
+    result = target(US, assumptions, Naming(JPM, new, ignore_others=True), checked_on=100_000)
+    assert_met(result, flows := yearly(result.economy, 10, 10_000))
+    # The publisher's arithmetic mean, which the solver was not given.
+    assert flows["gold"].mean() == pytest.approx(0.0543, abs=4 * 0.17 / np.sqrt(100_000))
+    fixed, note = repaired(assumptions.correlations)
+    assert "0.0034" in note and np.linalg.eigvalsh(fixed)[0] > -1e-12
+
+
+@pytest.mark.parametrize(
+    ("average", "horizon", "mean"), [("arithmetic", 10, 0.0776), ("geometric", 20, 0.0783)]
+)
+def test_horizons_table(public_data, average, horizon, mean):
+    assumptions = read_assumptions([public_data / "cma" / "horizon_2017_exhibit15.csv"], average, horizon)
+    assert assumptions.table.loc["US Equity - Large Cap", "return"] == mean
+    assert assumptions.correlations.loc["US Treasuries (Cash Equivalents)", "Private Equity"] == -0.10
+
+
+def test_order_and_percent_signs_do_not_matter(read):
+    plain = read(
+        "asset_class,return,volatility,a,b,c\na,0.07,0.16,1,0.5,0.2\nb,0.05,0.1,0.5,1,-0.1\nc,0.04,0.2,0.2,-0.1,1"
+    )
+    other = read("Asset Class;C;Vol;A;Expected Return;B\nb;(0,1);10;0,5;5;\nc;1;20;0,2;4,0;\na;;16%;1;7;")
+    pd.testing.assert_frame_equal(other.table.loc[list("abc")], plain.table)
+    pd.testing.assert_frame_equal(other.correlations.loc[list("abc"), list("abc")], plain.correlations)
+
+
+def test_highams_example():
+    nearest = nearest_correlation(np.array([[1.0, 1, 0], [1, 1, 1], [0, 1, 1]]))
+    np.testing.assert_allclose(nearest[np.triu_indices(3, 1)], [0.7607, 0.1573, 0.7607], atol=5e-5)
+
+
+def test_an_impossible_matrix_is_refused_by_naming_its_classes():
+    matrix = pd.DataFrame(np.eye(6), list("abcdef"), list("abcdef"))
+    for first, second, value in (("b", "d", 0.9), ("d", "e", 0.9), ("b", "e", -0.5), ("a", "b", 0.1)):
+        matrix.loc[first, second] = matrix.loc[second, first] = value
+    with pytest.raises(esg.InputError, match="among 'b', 'd', 'e' cannot"):
+        repaired(matrix)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "naming", "message"),
+    [
+        ("", "", Naming(), r"(?s)'Private Equity', 'Commodities', 'Junk'.*--map.*--new.*--ignore"),
+        ("", "", Naming({"Junk": "us_large"}, NAMING.new), "both set us_large"),
+        ("", "", Naming({"Junk": "core_bond"}, NAMING.new), "did you mean 'core_bonds'"),
+        ("", "", Naming(new=[*NAMING.new, "Junk", "Inflation"]), "cannot be invested in"),
+        ("", "", Naming(new=["Gold"], ignore_others=True), "no row is named 'Gold'"),
+        ("0.09,0.25", "9,0.25", NAMING, "outside"),
+        ("0.09,0.25", "0.09,", NAMING, "has no volatility"),
+        ("0,0,0.8,1", "0,0,,1", NAMING, "no correlation of 'us_large' with 'Private Equity'"),
+        ("-0.2,1", "-0.2,1,0.6", NAMING, "one way and"),
+        ("-0.2,1", "-0.2,0.9", NAMING, "with itself"),
+        ("return", "arithmetic return", NAMING, "cannot tell which"),
+    ],
+)
+def test_bad_assumptions(read, old, new, naming, message):
+    with pytest.raises(esg.InputError, match=message):
+        by_class(read(INVENTED.replace(old, new, 1)), US, naming)

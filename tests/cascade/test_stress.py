@@ -1,0 +1,110 @@
+import numpy as np
+import pytest
+
+import esg
+from esg.calibration.history import read_history
+from esg.cascade.economy_file import read_stress
+from esg.cascade.stress import REPLAYS
+
+US = esg.Economy.load("us-2026")
+
+
+def series(economy, scenarios=200, years=4):
+    return esg.generate(economy, scenarios=scenarios, years=years, seed=1).series()
+
+
+@pytest.mark.parametrize("changes", [{}, {"deterministic": True}, {"parameter_uncertainty": True}])
+@pytest.mark.parametrize("name", REPLAYS)
+def test_every_scenario_follows_a_replay(name, changes):
+    stress, made = esg.Stress.replay(name), series(US.changed(changes).stressed(name))
+    paths = {
+        "inflation": stress.inflation,
+        "health_inflation": stress.health_inflation,
+        "return_us_large": stress.returns["us_large"],
+    }
+    paths |= {
+        "yield_1y": np.add(0.0398, stress.yield_1y_change),
+        "yield_10y": np.add(0.0444, stress.yield_10y_change),
+    }
+    for column, path in paths.items():
+        assert np.abs(made[column][1 : len(path) + 1].T - path).max() < 1e-10, column
+
+
+def test_the_replays_are_history(public_data):
+    market = public_data / "market"
+    yields = read_history([market / "fred_md" / "2026-01-MD.csv"]).table
+    table = read_history(
+        [market / "damodaran" / "histretSP.xls", market / "reformatted" / "CPIMEDNS.csv"]
+    ).table
+    for name in REPLAYS:
+        stress, first = esg.Stress.replay(name), int(name[:4])
+        years = list(range(first, first + stress.years))
+        for column, path in (
+            ("inflation", stress.inflation),
+            ("health_inflation", stress.health_inflation),
+            ("return_us_large", stress.returns["us_large"]),
+        ):
+            np.testing.assert_allclose(table.loc[years, column], path, atol=0.00051)
+        for column in ("yield_1y", "yield_10y"):
+            np.testing.assert_allclose(
+                yields.loc[years, column] - yields.loc[first - 1, column], getattr(stress, f"{column}_change")
+            )
+        spreads = yields["credit_spread"]
+        np.testing.assert_allclose(
+            spreads.loc[years] / spreads.loc[first - 1], stress.credit_multiple, atol=0.0051
+        )
+
+
+def test_later_stages_respond_to_imposed_inflation_and_then_recover():
+    still = US.without_volatility()
+    calm, hot = (series(e, 1, 80) for e in (still, still.stressed(esg.Stress(inflation=(0.08, 0.08)))))
+    gap = {name: (hot[name] - calm[name])[:, 0] for name in calm}
+    assert 0 < gap["health_inflation"][1] < gap["health_inflation"][2] < gap["inflation"][2]  # a lag
+    assert gap["yield_10y"][2] > 0.01 and gap["return_us_large"][1] < -0.05
+    assert gap["return_core_bonds"][1] < min(gap["return_tips"][1], 0)
+    for name in ("inflation", "health_inflation", "yield_10y"):
+        assert abs(gap[name][80]) < 0.01 * gap[name][2]
+
+
+def test_earlier_stages_and_the_mean_index_do_not_move():
+    stressed = US.stressed(
+        esg.Stress(health_inflation=(0.12,), returns={"us_large": (-0.4,), "non_us": (0.1, -0.5)})
+    )
+    before, after = series(US), series(stressed)
+    for name in ("inflation", "yield_10y", "return_core_bonds"):
+        np.testing.assert_array_equal(before[name], after[name])
+    np.testing.assert_allclose(after["return_non_us"][1:3, 5], [0.1, -0.5])
+    assert after["return_us_small"][1].mean() < -0.3
+    outlooks = [esg.generate(e, scenarios=1, years=1, seed=1).health_outlook for e in (US, stressed)]
+    np.testing.assert_array_equal(*(outlook.log_mean_index() for outlook in outlooks))
+
+
+def test_one_yield_and_the_credit_multiple():
+    stress = esg.Stress(yield_10y=(0.002, 0.09), credit_multiple=(3.0,))
+    plain, made = series(US.without_volatility()), series(US.stressed(stress))
+    assert np.abs(made["yield_10y"][1:3].T - (0.002, 0.09)).max() < 1e-10
+    spreads = [np.log1p(s["corporate_zero_10y"][1]) - np.log1p(s["zero_10y"][1]) for s in (plain, made)]
+    np.testing.assert_allclose(spreads[1], 3 * spreads[0])
+
+
+def test_a_stress_file(tmp_path):
+    (tmp_path / "s.toml").write_text('[stress]\ninflation = ["8%", 0.06]\nreturns = { us_large = [-0.2] }\n')
+    assert read_stress("s.toml", tmp_path) == esg.Stress(
+        inflation=(0.08, 0.06), returns={"us_large": (-0.2,)}
+    )
+
+
+@pytest.mark.parametrize(
+    ("stress", "message"),
+    [
+        ("2009", "2008"),
+        ({"inflation": [8]}, "write 0.08 for 8%"),
+        ({"returns": {"tips": [-0.1]}}, "priced on the curves"),
+        ({"returns": {"us_larg": [-0.1]}}, "did you mean 'us_large'"),
+        ({"yield_1y": [-0.02]}, "floor"),
+        ({"name": "Nothing"}, "sets no path"),
+    ],
+)
+def test_bad_stresses(stress, message):
+    with pytest.raises(esg.InputError, match=message):
+        series(US.changed({"stress": stress}))

@@ -1,0 +1,80 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import esg
+from esg.validation.facts import ACADEMY
+from esg.validation.sample import Sample
+from esg.validation.validate import validate
+
+US = esg.Economy.load("us-2026")
+
+
+@pytest.fixture(scope="module")
+def small():
+    return Sample.of(US, scenarios=1000, years=30, seed=2)
+
+
+def failures(sample, **series):
+    return " | ".join(validate(replace(sample, series=sample.series | series)).failures)
+
+
+@pytest.mark.parametrize("preset", ["us-2005", "us-2026"])
+def test_the_presets_pass_every_check(preset):
+    result = validate(Sample.of(esg.Economy.load(preset), scenarios=5000))
+    assert set(result.checks["result"]) == {"pass"}, result.failures
+    assert (result.checks["group"] == "wealth_factors").sum() == 11
+
+
+def test_the_statistics_agree_with_scipy(small):
+    values = dict(validate(small).facts[["check", "value"]].to_numpy())
+    prices, health, stocks = (
+        small.series[n][11:] for n in ("inflation", "health_inflation", "return_us_large")
+    )
+    assert values["US stocks: skew"] == pytest.approx(stats.skew(stocks.ravel()))
+    assert values["Health inflation: simple beta on inflation"] == pytest.approx(
+        stats.linregress(prices.ravel(), health.ravel()).slope
+    )
+    assert values["Inflation: autocorrelation"] == pytest.approx(
+        stats.pearsonr(prices[1:].ravel(), prices[:-1].ravel())[0]
+    )
+
+
+def test_wealth_factors_of_lognormal_stocks_match_the_closed_form():
+    logs = np.random.default_rng(1).normal(0.07, 0.15, (21, 20_000))
+    table = validate(Sample("lognormal", {"return_us_large": np.expm1(logs)})).wealth_factors
+    exact = np.exp(
+        0.07 * table["years"] + 0.15 * np.sqrt(table["years"]) * stats.norm.ppf(table["percentile"] / 100)
+    )
+    assert len(table) == sum(map(len, ACADEMY.values())) == 22
+    assert ((table["value"] - exact).abs() < 4 * table["standard_error"]).all()
+
+
+def test_faults_are_caught(small):
+    series = small.series
+    assert "inflation: mean" in failures(small, inflation=series["inflation"] + 0.003)
+    assert "yield_30y at year 0" in failures(small, yield_30y=series["yield_30y"] + 0.0001)
+    assert "1-year yield: lowest" in failures(small, yield_1y=series["yield_1y"] - 0.02)
+    shuffled = series["health_inflation"][:, ::-1]
+    assert "simple beta" in failures(small, health_inflation=shuffled)
+    tame = failures(small, return_us_large=0.04 + series["return_us_large"] / 2)
+    assert all(text in tame for text in ("stocks: standard deviation", "Wealth factor", "Like 2008"))
+
+
+def test_a_stated_target_that_is_missed_fails(small):
+    stated = US.changed({"targets": {"core_bonds": {"mean": 0.06, "years": 10}}})
+    assert "return_core_bonds: stated" in failures(replace(small, economy=stated))
+
+
+def test_missing_series_are_named_and_do_not_fail(small):
+    result = validate(Sample("part", {"inflation": small.series["inflation"]}))
+    assert result.facts["result"].tolist()[:3] == ["pass", "pass", "not run: no health_inflation"]
+    assert not result.failures and result.targets.empty
+
+
+def test_a_still_economy_meets_its_targets_and_not_the_facts():
+    result = validate(Sample.of(US.without_volatility(), scenarios=3, years=25))
+    assert set(result.targets["result"]) == {"pass"}
+    assert sum("standard deviation" in name for name in result.failures) == 3
