@@ -13,8 +13,8 @@ from alm.study.robustness.hawaii import hawaii_test
 from alm.study.robustness.liquidity import is_illiquid, liquidity
 from alm.study.robustness.odds import Thresholds, fans, odds, savings, thresholds
 from alm.study.robustness.sensitivity import Sensitivity
-from alm.study.robustness.settings import LEAST_LIKELY, MOST_LIKELY
-from alm.study.robustness.solvency import solvency
+from alm.study.robustness.settings import LEAST_LIKELY, MOST_LIKELY, SolvencyBasis
+from alm.study.robustness.solvency import solvency, solvency_basis
 from alm.study.robustness.stress import stress_tests
 from alm.study.robustness.variance import variance_sources
 from alm.study.robustness.variants import compare_variants
@@ -58,6 +58,10 @@ class Robustness:
         """By `mix`, against today's: `median_saving`, `mean_saving` and `chance_of_saving`; and with no
         credit for final surplus, `no_credit_cost`, `no_credit_saving` and `no_credit_risk`."""
         return savings(self.results)
+
+    @property
+    def solvency_basis(self) -> SolvencyBasis:
+        return solvency_basis(self.results)
 
     @cached_property
     def solvency(self) -> pd.DataFrame:

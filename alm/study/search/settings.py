@@ -8,6 +8,7 @@ from alm.allocation.glide_paths import GlideRules
 from esg.common.settings import Settings, Share
 
 OPTIMIZED_NAME, GLIDE_NAME = "Optimized {}", "Glide {}"
+DEFAULT_SCENARIOS = 5_000
 
 
 class GlideSearchSettings(GlideRules):
@@ -24,8 +25,9 @@ class SearchSettings(Settings):
         None, min_length=1, max_length=20
     )
     """In place of `points`: a mix for each of these mean costs, in dollars."""
-    scenarios: int = Field(5_000, ge=1, le=50_000)
-    """How many scenarios to choose on. They are drawn apart from the study's, or are at most half a file."""
+    scenarios: int | None = Field(None, ge=1, le=50_000)
+    """How many scenarios to choose on, drawn apart from the study's, or taken from the last half of a file.
+    The default is 5,000, or the study's own count if that is fewer."""
     max_run_out: Share | None = None
     """The greatest chance of running out that a mix or path may have."""
     run_out_years: int | None = Field(None, ge=1)

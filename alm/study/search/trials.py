@@ -18,15 +18,16 @@ from alm.study.conditions import Conditions
 from alm.study.funding_rates import FundingRates
 from alm.study.inputs import Holdings, Inputs
 from alm.study.market import Market
-from alm.study.search.settings import SearchSettings
+from alm.study.search.settings import DEFAULT_SCENARIOS, SearchSettings
 from alm.valuation.stochastic import discounted_funding_flows
 from esg.common.blocks import map_blocks
 
 _OWN_SEEDS = 2**63  # above any that a study may have
 
 
-def choosing_market(market: Market, count: int) -> Market:
+def choosing_market(market: Market, search: SearchSettings) -> Market:
     """Scenarios apart from the study's; or the last of a file's, leaving at least half to test on."""
+    count = search.scenarios or min(market.count, DEFAULT_SCENARIOS)
     if market.stored is None:
         return replace(market, count=count, seed=market.seed + _OWN_SEEDS)
     count = min(count, market.stored.count // 2)
@@ -45,7 +46,7 @@ class Trials:
     def __init__(
         self, inputs: Inputs, holdings: Holdings, projection: Projection, search: SearchSettings, jobs: int
     ) -> None:
-        settings, market = inputs.settings, choosing_market(inputs.market, search.scenarios)
+        settings, market = inputs.settings, choosing_market(inputs.market, search)
         self.rules, self.cost, self.search, self.count = inputs.rules, settings.cost, search, market.count
         self.rates = FundingRates(inputs, holdings.current)
         low, high = self.rates.bounds(holdings.available)

@@ -1,0 +1,172 @@
+"""Each mix's funded ratios and payments, the odds of good and bad ones, and the price of solvency."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from alm.report.charts.specs import Bars, FloatingBars, Mark, Panels, Reference
+from alm.report.columns import Column
+from alm.report.exhibit import Exhibit
+from alm.report.formats import chance, count, percent
+from alm.report.pages import Page
+from alm.report.study import depletion, reruns, words
+from alm.report.study.risk_reward import short_mix_column
+from alm.study.results import Results
+
+SECTION = "Odds by mix"
+_SERIES = {"funded_ratio": "Funded ratio", "sponsor_pays": "Sponsor's payment", "expense": "Expense"}
+
+
+def pages(results: Results) -> Iterator[Page]:
+    analyses = results.robustness
+    if words.is_uncertain(results) and words.mix_matters(results):
+        yield ranges(results)
+    yield reruns.on_page(odds(results), words.is_uncertain(results))
+    yield solvency(results)
+    columns = {"series": Column("Series", "text", names=_SERIES), **words.band_columns(Column())}
+    yield reruns.data(results, "fans", "Percentiles by mix and year", SECTION, analyses.fans, columns)
+    chances = {name: Column(label, "chance") for name, label in _events(results).items()}
+    yield reruns.data(results, "odds_by_year", "Odds by mix and year", SECTION, analyses.odds, chances)
+
+
+def ranges(results: Results) -> Exhibit:
+    fans, year = results.robustness.fans, words.calendar(results.inputs, results.midpoint)
+    table, columns, panels = pd.DataFrame({"mix": results.names}), {"mix": short_mix_column(results)}, []
+    for series, style in (
+        ("funded_ratio", Column(unit="percent", decimals=0)),
+        ("sponsor_pays", Column(unit="money")),
+    ):
+        rows = fans[(fans["series"] == series) & (fans["year"] == results.midpoint)]
+        p5, p25, p50, p75, p95 = names = [f"{series}_{band}" for band in words.BANDS]
+        table[names] = rows[words.BANDS].to_numpy()
+        columns |= dict(zip(names, words.band_columns(style).values(), strict=False))
+        marks = [Mark(results.position(), "Today")]
+        panels.append(
+            FloatingBars(
+                "mix", p5, p95, p50, (p25, p75), marks, title=_SERIES[series], y_label="", include=[0]
+            )
+        )
+    middle, poor = (reruns.span(table[f"funded_ratio_{band}"], percent) for band in ("p50", "p5"))
+    return Exhibit(
+        name="ranges_by_mix",
+        section=SECTION,
+        title=f"Funded ratio and the sponsor's payment in {year}, by mix",
+        headline=f"Across the mixes, the median funded ratio in {year} is {middle}, and a poor one "
+        f"(5th percentile) is {poor}",
+        table=table,
+        columns=columns,
+        chart=Panels(panels[0], panels[1]),
+        caption="Each mix's funded ratio is at its own funding rate. Payments are contributions and benefits "
+        f"paid outside the trust, in future dollars. The workbook has every year. {words.basis(results)}",
+    )
+
+
+def _events(results: Results) -> dict[str, str]:
+    limits = results.robustness.thresholds
+    return {
+        "fully_funded": "Fully funded",
+        "under_floor": f"Under {percent(limits.funded_floor)} funded",
+        "payment_over": f"Pays over {words.amount(limits.payment_ceiling)}",
+        "expense_over": "Expense"
+        if limits.expense_ceiling is None
+        else f"Expense over {words.amount(limits.expense_ceiling)}",
+    }
+
+
+def odds(results: Results) -> Exhibit:
+    by_year, limits = results.robustness.odds.set_index("year"), results.robustness.thresholds
+    table, columns = pd.DataFrame({"mix": results.names}), {"mix": words.mix_column(results)}
+    events = _events(results)
+    if limits.expense_ceiling is None:
+        del events["expense_over"]
+    if not limits.funded_floor:
+        del events["under_floor"]
+    for event, label in events.items():
+        for when, year in {"midpoint": results.midpoint, "horizon": results.years}.items():
+            if when == "horizon" or year < results.years:
+                table[f"{event}_{when}"] = by_year.loc[[year], event].to_numpy()
+                word = "in" if event == "fully_funded" else "by"
+                columns[f"{event}_{when}"] = Column(
+                    f"{label} {word} {words.calendar(results.inputs, year)}", "chance"
+                )
+    today = table.iloc[results.position()]
+    return Exhibit(
+        name="odds",
+        section=SECTION,
+        title="The odds of full funding, of a fall in funding, and of a dear year",
+        headline="Under today's mix, the chance of being fully funded in "
+        f"{words.calendar(results.inputs, results.years)} is {chance(today['fully_funded_horizon'])}, and of "
+        f"paying over {words.amount(limits.payment_ceiling)} in some year by then, "
+        f"{chance(today['payment_over_horizon'])}",
+        table=table,
+        columns=columns,
+        highlight=[results.position()],
+        caption="A chance by a year counts any year up to then. Dollar amounts are in today's prices. Each "
+        "mix's funded ratio is at its own funding rate, which can flatter the riskier ones. "
+        + "Expense is shown for the mixes that have accounts. " * ("expense_over" in events)
+        + words.basis(results),
+    )
+
+
+def solvency(results: Results) -> Exhibit:
+    rows, settings = results.robustness.solvency, results.inputs.settings
+    wanted, years = settings.robustness.solvency_probability, int(rows["years"].iloc[0])
+    measure = "rate" if results.robustness.solvency_basis == "pay" else "dollars"
+    unit = Column(unit="percent", decimals=2) if measure == "rate" else Column(unit="money")
+    chosen = rows[rows["probability"] == wanted].reset_index(drop=True)
+    table = chosen[["mix", "years", "probability", "rate", "rate_se", "dollars", "dollars_se", "solvent_now"]]
+    others = {
+        f"{measure}_at_{100 * level:g}": part[measure].to_numpy()
+        for level, part in rows[rows["probability"] != wanted].groupby("probability")
+    }
+    today, end = chosen.iloc[results.position()], words.calendar(results.inputs, years)
+    aim = f"keep the trust solvent through {end}"
+    if words.is_uncertain(results):
+        aim = f"give a {words.rate(wanted)} chance of staying solvent through {end}"
+    headline = f"Under today's mix, it takes {words.amount(today['dollars'])} a year to {aim}"
+    if pd.isna(today["dollars"]):
+        headline = f"Under today's mix, no share of pay is enough to {aim}"
+    elif not today["dollars"]:
+        headline = f"Under today's mix, the sponsor need contribute nothing more to {aim}"
+    elif measure == "rate":
+        headline = f"Under today's mix, it takes {percent(today['rate'], 2)} of pay to {aim}"
+    rate = settings.contributions.rate
+    return Exhibit(
+        name="solvency",
+        section=SECTION,
+        title="The contribution that keeps the trust solvent",
+        headline=headline,
+        table=table.assign(**others),
+        columns={
+            "mix": short_mix_column(results),
+            "years": Column("Years", "count"),
+            "probability": Column("Chance", "percent"),
+            "rate": Column(f"For a {words.rate(wanted)} chance", "percent", 2),
+            "rate_se": Column("Standard error", "percent", 2),
+            "dollars": Column(
+                "First year" if measure == "rate" else f"For a {words.rate(wanted)} chance", "money"
+            ),
+            "dollars_se": Column("Standard error", "money"),
+            "solvent_now": Column("Solvent under today's policy", "chance"),
+            **{n: Column(f"For {n.rpartition('_')[2]}%", unit.unit, unit.decimals) for n in others},
+        },
+        chart=Bars(
+            "mix",
+            [measure],
+            marks=[Mark(results.position(), "Today")],
+            references=[Reference(rate, "Paid now")] if rate and measure == "rate" else [],
+            y_label="Share of pay" if measure == "rate" else "Dollars a year",
+        ),
+        layout="beside" if chosen[measure].max() > 0 else "table",
+        page_columns=[
+            "mix",
+            measure,
+            f"{measure}_se",
+            *others,
+            *["solvent_now"] * depletion.is_drawn_on(results),
+        ],
+        highlight=[results.position()],
+        caption=f"The sponsor contributes this {'share of pay' if measure == 'rate' else 'level amount'} in "
+        f"place of its policy, and the trust pays every benefit for {count(years, 'year')}. The trust may "
+        f"then be empty, so this is not full funding. {reruns.basis(results)}",
+    )

@@ -1,0 +1,53 @@
+"""What the sections on how far to trust a study share."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+
+import pandas as pd
+
+from alm.report.columns import Column
+from alm.report.exhibit import Exhibit
+from alm.report.formats import count
+from alm.report.study import words
+from alm.study.results import Results
+
+ERROR = Column("Standard error", "money")
+
+
+def basis(results: Results) -> str:
+    some, every = results.robustness.scenarios, results.inputs.market.count
+    return (
+        words.basis(results) if some == every else f"The first {count(some)} of the {count(every)} scenarios."
+    )
+
+
+def span(values: pd.Series, show: Callable[[float], str]) -> str:
+    low, high = show(values.min()), show(values.max())
+    return low if low == high else f"{low} to {high}"
+
+
+def ends_and_today(results: Results) -> list[str]:
+    """The least risky mix, today's and the most risky: what a crowded page has room for."""
+    shares = results.risk_reward["risky_share"]
+    rows = {shares.idxmin(), results.position(), shares.idxmax()}
+    return [results.names[row] for row in sorted(rows, key=lambda row: shares[row])]
+
+
+def on_page(exhibit: Exhibit, has_something_to_show: bool) -> Exhibit:
+    return exhibit if has_something_to_show else replace(exhibit, layout="data", chart=None)
+
+
+def data(
+    results: Results, name: str, title: str, section: str, table: pd.DataFrame, columns: Mapping[str, Column]
+) -> Exhibit:
+    """A long table, for the workbook and a CSV file only."""
+    if "year" in table:
+        table = table.copy()
+        table.insert(
+            table.columns.get_loc("year") + 1,
+            "calendar_year",
+            words.calendar(results.inputs, 0) + table["year"],
+        )
+    known = {"mix": words.MIX, **words.YEARS, **columns}
+    shown = {key: column for key, column in known.items() if key in table}
+    return Exhibit(name=name, title=title, section=section, table=table, columns=shown, layout="data")

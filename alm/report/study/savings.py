@@ -1,0 +1,57 @@
+"""Whether an average saving is a typical one, and how much of it is credit for a final surplus."""
+
+from collections.abc import Iterator
+
+from alm.report.columns import Column
+from alm.report.exhibit import Exhibit
+from alm.report.formats import chance
+from alm.report.pages import Page
+from alm.report.study import reruns, words
+from alm.report.study.risk_reward import SECTION
+from alm.study.results import Results
+
+
+def pages(results: Results) -> Iterator[Page]:
+    yield reruns.on_page(savings(results), words.mix_matters(results))
+
+
+def _saves(amount: float) -> str:
+    return f"saves {words.amount(amount)}" if amount >= 0 else f"costs {words.amount(-amount)} more"
+
+
+def savings(results: Results) -> Exhibit:
+    table = results.robustness.savings
+    row = table["mean_saving"].idxmax()
+    best, headline = table.loc[row], "No mix costs less on average than today's by more than sampling noise"
+    if words.beyond_noise(results, results.risk_reward.loc[row], "reward"):
+        headline = (
+            f"{best['mix']} saves {words.amount(best['mean_saving'])} on average, but "
+            if best["median_saving"] < best["mean_saving"] / 2
+            else f"{best['mix']} saves {words.amount(best['mean_saving'])} on average, and "
+        ) + f"{_saves(best['median_saving'])} at the median; it costs less than today's mix in "
+        headline += f"{chance(best['chance_of_saving'])} of scenarios"
+    measures = {
+        "mean_saving": Column("Average saving", "money"),
+        "median_saving": Column("Median saving", "money"),
+        "chance_of_saving": Column("Chance of a saving", "chance"),
+        "no_credit_cost": Column("No credit: mean cost", "money"),
+        "no_credit_saving": Column("No credit: average saving", "money"),
+        "no_credit_risk": Column("No credit: tail risk", "money", signed=True),
+    }
+    errors = {f"{name}_se": Column("Standard error", column.unit) for name, column in measures.items()}
+    shown = ["mean_saving", "median_saving", "median_saving_se", "chance_of_saving", "no_credit_cost"]
+    credit = words.rate(results.inputs.settings.cost.surplus_credit)
+    return Exhibit(
+        name="savings",
+        section=SECTION,
+        title="The median saving, and cost with no credit for surplus",
+        headline=headline,
+        table=table,
+        columns={"mix": words.mix_column(results), **measures, **errors},
+        page_columns=["mix", *shown, "no_credit_saving", "no_credit_saving_se", "no_credit_risk"],
+        highlight=[results.position()],
+        caption="A saving is the cost of today's mix less that of this mix, in the same scenario. A few very "
+        f"good scenarios can supply much of the average. The study credits {credit} of a final surplus "
+        "against cost; the last columns credit none, as for a sponsor that can never use it. "
+        f"{words.basis(results)}",
+    )

@@ -1,0 +1,212 @@
+"""The mixes and glide paths that the search found, and whether they beat simpler ones on fresh scenarios."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from alm.report.charts.specs import Mark, Scatter
+from alm.report.columns import Column
+from alm.report.exhibit import Exhibit
+from alm.report.formats import count, listing, percent
+from alm.report.pages import Page, Passage, TextPage
+from alm.report.study import words
+from alm.study.results import Results
+from alm.study.search.comparison import SEARCHED, Search
+
+SECTION = "The search for better mixes"
+FAMILIES = {
+    "optimized": "Optimized mixes",
+    "glide": "Optimized glide paths",
+    "ladder": "Ladder of risky shares",
+    "frontier": "Surplus frontier",
+    "current": words.TODAY,
+}
+_RIVALS = {
+    "ladder": "the ladder",
+    "frontier": "the surplus frontier",
+    "optimized": "the optimized fixed mixes",
+}
+
+
+def pages(results: Results) -> Iterator[Page]:
+    search = results.search
+    if search and search.chosen.mixes:
+        yield from (chart(results, search), gains(results, search), mixes(results, search))
+    elif search:
+        passages = [Passage("What the search found", "\n\n".join(search.notes))]
+        yield TextPage(section=SECTION, title="The search gave no mix", passages=passages)
+
+
+def finding(search: Search, family: str, against: str) -> str:
+    """One family against another, as a clause. Only what is beyond noise is claimed."""
+    rows = search.gains[(search.gains["family"] == family) & (search.gains["against"] == against)]
+    by_verdict, rival = dict(list(rows.groupby("verdict"))), _RIVALS[against]
+
+    def size(part: pd.DataFrame) -> str:
+        # A share of a tail cost that is not above zero would mean nothing.
+        shares = part["share"].abs().max()
+        largest = (
+            words.amount(part["gain"].abs().max())
+            if part["share"].isna().any()
+            else percent(shares, 2 if shares < 0.001 else 1)
+        )
+        return "up to " * (len(rows) > 1) + largest
+
+    found = [
+        f"{size(by_verdict[verdict])} {word}"
+        for verdict, word in (("better", "lower"), ("worse", "higher"))
+        if verdict in by_verdict
+    ]
+    if found:
+        return f"against {rival}, tail cost is {listing(found, 'or')}"
+    if "within noise" in by_verdict:
+        return f"against {rival}, any gain is within noise"
+    return f"no allowed mix of {rival} has so low a mean cost"
+
+
+def _basis(search: Search) -> str:
+    chosen, fresh = count(search.chosen.scenarios, "scenario"), count(search.fresh_scenarios, "other")
+    return " ".join([f"Chosen on {chosen}, and measured here on {fresh}.", *search.notes])
+
+
+def chart(results: Results, search: Search) -> Exhibit:
+    points = search.points
+    own = points["family"].isin(SEARCHED)
+    # Far dearer mixes would squeeze the ones that matter into a corner.
+    near = points[own | (points["family"] == "current")]
+    reach = {
+        name: near[name].max() + max(near[name].max() - near[name].min(), 0) * 0.75
+        for name in ("mean_cost", "tail_cost")
+    }
+    shown = points[
+        (points["mean_cost"] <= reach["mean_cost"])
+        & (points["tail_cost"] <= reach["tail_cost"] + points["tail_cost"].std())
+    ]
+    labels = points["mix"].where(points["family"] == "glide", points["mix"].str.removeprefix("Optimized "))
+    families = [FAMILIES[name] for name in shown["family"].unique()]
+    takeaways = [
+        "Lower is safer, and farther left is cheaper on average.",
+        f"At the same mean cost, {finding(search, 'optimized', 'frontier')}.",
+    ]
+    if (points["family"] == "glide").any():
+        takeaways.append(f"For the glide paths, {finding(search, 'glide', 'optimized')}.")
+    if points["runs_out"].max() > 0.05:
+        takeaways.append(
+            "A lower tail cost can come with an earlier end to the trust. Read the chance of running out too."
+        )
+    return Exhibit(
+        name="search",
+        section=SECTION,
+        title="Tail cost against mean cost, on fresh scenarios",
+        headline=f"For the optimized mixes at the same mean cost, {finding(search, 'optimized', 'ladder')}",
+        table=points.assign(label=labels.where(own, ""), series=points["family"].map(FAMILIES)),
+        columns=_columns(results) | {"label": Column("Label", "text"), "series": Column("Kind", "text")},
+        chart=Scatter(
+            "mean_cost",
+            "tail_cost",
+            "label",
+            "series",
+            connect=[name for name in families if name not in (words.TODAY, FAMILIES["glide"])],
+            dashed=[name for name in families if name in (FAMILIES["ladder"], FAMILIES["frontier"])],
+            marks=[Mark(0, "Today")],
+            rows=list(shown.index),
+        ),
+        takeaways=takeaways,
+        caption=f"Tail cost is the mean of the worst {words.tail_share(results)} of economic costs. The "
+        f"ladder keeps today's proportions among the risky classes, and among the rest. {_basis(search)}",
+    )
+
+
+def _columns(results: Results) -> dict[str, Column]:
+    settings = results.inputs.settings.search
+    last = words.calendar(results.inputs, (settings.run_out_years if settings else None) or results.years)
+    return {
+        "family": Column("Kind", "text", names=FAMILIES),
+        "mix": words.MIX,
+        "risky_share": Column("Risky share", "percent", 0),
+        "mean_cost": Column("Mean cost", "money"),
+        "tail_cost": Column("Tail cost", "money"),
+        "runs_out": Column(f"Runs out by {last}", "chance", 1),
+        **dict.fromkeys(("mean_cost_se", "tail_cost_se"), Column("Standard error", "money")),
+        "runs_out_se": Column("Standard error", "points", 1),
+        "within_limits": Column("Within limits"),
+    }
+
+
+def gains(results: Results, search: Search) -> Exhibit:
+    table, verdicts = search.gains, search.gains["verdict"].value_counts()
+    wide = pd.DataFrame(index=pd.Index(table["mix"].unique(), name="mix"))
+    columns, shown = {"mix": words.MIX}, ["mix"]
+    unit = "gain" if table["share"].isna().sum() > table["gain"].isna().sum() else "share"
+    for against, rows in table.groupby("against", sort=False):
+        kinds = {
+            "gain": Column(f"Gain over {_RIVALS[against]}", "money", signed=True),
+            "gain_se": Column("Standard error", "money"),
+            "share": Column(f"Gain over {_RIVALS[against]}", "percent", 2, signed=True),
+            "share_se": Column("Standard error", "percent", 2),
+            "verdict": Column("Verdict", "text", names={v: words.capitalized(v) for v in verdicts.index}),
+        }
+        for name, column in kinds.items():
+            wide[f"{against}_{name}"], columns[f"{against}_{name}"] = rows.set_index("mix")[name], column
+        shown += [f"{against}_{name}" for name in (unit, f"{unit}_se", "verdict")]
+    told = {
+        "better": "better",
+        "within noise": "within noise",
+        "worse": "worse",
+        "no rival": "without a rival",
+    }
+    tally = [f"{label} in {verdicts[verdict]}" for verdict, label in told.items() if verdict in verdicts]
+    return Exhibit(
+        name="search_gains",
+        section=SECTION,
+        title="The gain from optimizing, and whether it is more than noise",
+        headline=f"Of {count(len(table), 'comparison')}, the search's mix is {listing(tally)}",
+        table=wide.reset_index(),
+        columns=columns,
+        page_columns=shown,
+        caption="A gain is the fall in tail cost from the best simpler mix that meets the limits and costs "
+        "no more "
+        'on average. "No rival" means that there is none. A gain under two standard errors is within noise, '
+        "as "
+        f"is any on under 100 scenarios. {_basis(search)}",
+    )
+
+
+def mixes(results: Results, search: Search) -> Exhibit:
+    points = search.points[search.points["family"].isin(("current", *SEARCHED))]
+    table = points.join(results.mixes, on="mix")
+    held = [name for name in results.mixes if table[name].any()]
+    fixed = points[points["family"] == "optimized"]
+    safest, cheapest = (fixed.loc[fixed[name].idxmin()] for name in ("tail_cost", "mean_cost"))
+    headline = (
+        f"{safest['mix']} is {percent(safest['risky_share'])} risky, and has the lowest tail cost of the "
+        "optimized mixes"
+    )
+    if len(fixed) == 1:
+        headline = f"The search found one fixed mix, which is {percent(safest['risky_share'])} risky"
+    elif cheapest["mix"] != safest["mix"]:
+        headline += f"; {cheapest['mix']}, at {percent(cheapest['risky_share'])}, has the lowest mean"
+    settings = results.inputs.settings.search
+    most = settings.max_run_out if settings else None
+    odds = ["runs_out", "runs_out_se"] * bool(most is not None or points["runs_out"].any())
+    return Exhibit(
+        name="search_mixes",
+        section=SECTION,
+        title="What the optimized mixes hold",
+        headline=headline,
+        table=table,
+        columns=_columns(results) | words.weight_columns(results.mixes) | {"mix": words.mix_column(results)},
+        page_columns=[
+            "mix",
+            *held,
+            "mean_cost",
+            "tail_cost",
+            *odds,
+            *["within_limits"] * (not points["within_limits"].all()),
+        ],
+        highlight=[0],
+        caption="A glide path's weights are its opening ones. " * bool((points["family"] == "glide").any())
+        + ("" if most is None else f"The chance of running out is limited to {words.rate(most)}. ")
+        + "Many nearby mixes cost almost the same, so the last few points of a weight mean little. "
+        f"{_basis(search)}",
+    )

@@ -1,0 +1,219 @@
+"""Where the uncertainty in cost comes from, and which assumptions the ranking of mixes rests on."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from alm.report.charts.specs import Bars, Mark, Panels, Reference, Tornado
+from alm.report.columns import Column
+from alm.report.exhibit import Exhibit
+from alm.report.formats import count, listing, money, percent
+from alm.report.pages import Page, Passage, TextPage
+from alm.report.study import reruns, risk_reward, words
+from alm.study.results import Results
+from alm.study.robustness.cases import BASE, SIDES
+
+SECTION = "Sensitivities"
+_SOURCES = {"inflation": "Price inflation", "yields": "Yields and spreads", "markets": "Stock markets"}
+_POINT = ("a point lower", "a point higher")
+ASSUMPTIONS = {
+    "equity_premium": ("Equity premium", *_POINT),
+    "trend": ("Health trend", *_POINT),
+    "yields": ("Long-run yields", *_POINT),
+    "discount_rate": ("Discount rate", *_POINT),
+    "discount_basis": ("Discount basis", "real", "fixed nominal"),
+    "surplus_credit": ("Surplus credit", "none", "in full"),
+}
+_NAMES = {name: label for name, (label, *_) in ASSUMPTIONS.items()} | {BASE: "As studied"}
+
+
+def pages(results: Results) -> Iterator[Page]:
+    analyses = results.robustness
+    if analyses.variance["share"].notna().any():
+        yield variance(results)
+    elif analyses.variance.empty and words.is_uncertain(results):
+        text = (
+            "The variance of cost is split by drawing each source of chance afresh, which needs the economy "
+            "that made the scenarios. This study runs on a scenario file, so the split is not given."
+        )
+        yield TextPage(
+            section=SECTION, title="Sources of uncertainty", passages=[Passage("Not available", text)]
+        )
+    yield tornado(results)
+    yield reruns.on_page(rankings(results), words.mix_matters(results))
+    known = risk_reward.columns(results) | {"mean_cost_se": reruns.ERROR, "mix": words.MIX}
+    yield reruns.data(
+        results, "sensitivities", "Every mix in every case", SECTION, analyses.sensitivities, known
+    )
+
+
+def _source(name: str) -> str:
+    return _SOURCES.get(name) or words.capitalized(name.replace("_", " "))
+
+
+def variance(results: Results) -> Exhibit:
+    rows = results.robustness.variance
+    sources = list(rows["source"].unique())
+    shares, errors = (
+        rows.pivot(index="mix", columns="source", values=name).loc[results.names, sources]
+        for name in ("share", "share_se")
+    )
+    today = shares.iloc[results.position()]
+    headline = "Under today's mix, cost does not vary"
+    if today.notna().all():
+        ranked = today.sort_values(ascending=False)
+        first, second = (
+            f"{percent(share)} from {_source(name).lower()}" for name, share in ranked[:2].items()
+        )
+        headline = (
+            f"Of the variance of cost under today's mix, about {first.replace(' from', ' comes from', 1)} "
+            f"and {second}"
+        )
+    return Exhibit(
+        name="variance",
+        section=SECTION,
+        title="Where the variance of cost comes from",
+        headline=headline,
+        table=shares.join(errors.add_suffix("_se")).reset_index().rename_axis(columns=None),
+        columns={
+            "mix": risk_reward.short_mix_column(results),
+            **{name: Column(_source(name), "percent", 0) for name in sources},
+            **{f"{name}_se": Column("Standard error", "points", 1) for name in sources},
+        },
+        chart=Bars(
+            "mix",
+            sources,
+            stacked=True,
+            marks=[Mark(results.position(), "Today")],
+            y_label="Share of variance",
+        ),
+        caption="Each source is credited with all that its shocks cause: inflation's part includes its "
+        "effect on health costs and yields. What two do only together is split between them. "
+        + "Cost is measured after inflation, which keeps that part small. "
+        * (results.inputs.settings.cost.discount_rate is None)
+        + f"Standard errors are at most {100 * errors.max().max():.1f} points. {reruns.basis(results)}",
+    )
+
+
+def challenger(results: Results) -> str:
+    """The mix with the lowest mean cost other than today's, within the limits if any is."""
+    others = results.risk_reward[~results.risk_reward["is_current"]]
+    return others.sort_values(["within_limits", "reward"], ascending=False, kind="stable")["mix"].iloc[0]
+
+
+def _case(assumption: str, side: str) -> str:
+    if assumption == BASE:
+        return _NAMES[BASE]
+    label, *sides = ASSUMPTIONS[assumption]
+    return f"{label}: {sides[list(SIDES).index(side)]}"
+
+
+def _basis(results: Results) -> str:
+    fixed = results.inputs.settings.cost.discount_rate
+    fixed = results.inputs.discount_rate if fixed is None else fixed
+    some = results.robustness.scenarios
+    measured = f"Changes are measured on the first {count(some, 'scenario')}." * (
+        some < results.inputs.market.count
+    )
+    return " ".join(
+        [
+            "Low and high are a point each way, except the discount basis (inflation plus the real yield, or "
+            f"a fixed {words.rate(fixed)}) and the surplus credit (none, or in full). Funding rates stay as "
+            "they are.",
+            *results.robustness.notes,
+            measured or words.basis(results),
+        ]
+    )
+
+
+def _tornado_headline(results: Results, mix: str, rows: pd.DataFrame) -> str:
+    base, cases = rows.iloc[0], rows.iloc[1:]
+    if mix == results.current.name:
+        return f"Across these cases, the mean cost of today's mix is {reruns.span(rows['mean_cost'], money)}"
+    if not words.beyond_noise(results, base, "reward"):
+        return (
+            f"The saving from {mix} is within noise as studied, and {reruns.span(rows['reward'], money)} "
+            "across these cases"
+        )
+    holds = [
+        words.beyond_noise(results, row, "reward") and row["reward"] * base["reward"] > 0
+        for _, row in cases.iterrows()
+    ]
+    lead = f"{mix} costs {'less' if base['reward'] > 0 else 'more'} than today's mix on average"
+    if all(holds):
+        return f"{lead} in all {len(cases)} cases, by {reruns.span(cases['reward'].abs(), money)}"
+    doubts = cases["assumption"][[not held for held in holds]].unique()
+    return f"{lead} as studied, but that turns on the {listing(_NAMES[name].lower() for name in doubts)}"
+
+
+def tornado(results: Results) -> Exhibit:
+    compared = words.mix_matters(results)
+    mix, every = challenger(results) if compared else results.current.name, results.robustness.sensitivities
+    rows = every[every["mix"] == mix]
+    measures = (
+        ["reward", *(["risk", "market_risk"] * words.is_uncertain(results))] if compared else ["mean_cost"]
+    )
+    cases = rows.iloc[1:].set_index(["assumption", "side"])
+    table, columns = pd.DataFrame(index=cases.index.unique("assumption")), {}
+    for measure in measures:
+        for side in SIDES:
+            for part, label in (("", side.capitalize()), ("_se", "Standard error")):
+                table[f"{measure}_{side}{part}"] = cases[measure + part].unstack()[side]
+                columns[f"{measure}_{side}{part}"] = Column(label, "money")
+    known = risk_reward.columns(results)
+    charts = [
+        Tornado(
+            "assumption",
+            f"{measure}_low",
+            f"{measure}_high",
+            rows[measure].iloc[0],
+            title=known[measure].label,
+            x_label="",
+            y_label="",
+            references=[Reference(0)] * compared,
+        )
+        for measure in measures[:2]
+    ]
+    largest = max(table[f"{measure}_{side}_se"].max() for measure in measures[:2] for side in SIDES)
+    market = f" Its market risk is {reruns.span(rows['market_risk'], money)} across the cases." * (
+        len(measures) > 2
+    )
+    return Exhibit(
+        name="tornado",
+        section=SECTION,
+        title=f"{mix} against today's mix, under other assumptions"
+        if compared
+        else "Mean cost under other assumptions",
+        headline=_tornado_headline(results, mix, rows),
+        table=table.reset_index(),
+        columns={"assumption": Column("Assumption", "text", names=_NAMES), **columns},
+        chart=Panels(charts[0], charts[1]) if len(charts) == 2 else charts[0],
+        caption=f"Of the other mixes, {mix} has the lowest mean cost.{market} " * compared
+        + f"{_basis(results)} Standard errors are at most {words.amount(largest)}.",
+    )
+
+
+def rankings(results: Results) -> Exhibit:
+    table = results.robustness.rankings.copy()
+    table.insert(0, "case", [_case(*row) for row in zip(table["assumption"], table["side"], strict=True)])
+    cases, uncertain = table.iloc[1:], words.is_uncertain(results)
+    counts = {name: int(cases[f"{name}_changes"].sum()) for name in ("cheapest", "safest")}
+    told = {name: f"in {found}" if found else "in none" for name, found in counts.items()}
+    headline = f"Of {len(cases)} cases, the mix with the lowest mean cost clearly changes {told['cheapest']}"
+    columns = {"case": Column("Case", "text")}
+    for name, label in (("cheapest", "Lowest mean cost"), ("safest", "Lowest tail cost")):
+        columns[name] = Column(label, "text")
+        columns[f"{name}_changes"] = Column("A clear change")
+        columns[f"{name}_agreement"] = Column("Pairs in the same order", "percent", 0)
+    return Exhibit(
+        name="rankings",
+        section=SECTION,
+        title="How the ranking of mixes holds up",
+        headline=headline + f", and the one with the lowest tail cost {told['safest']}" * uncertain,
+        table=table,
+        columns=columns,
+        page_columns=list(columns)[: None if uncertain else 4],
+        highlight=[0],
+        caption="A change is clear if the new leader beats the old one by more than two standard errors. "
+        f"Every mix is ranked, whatever the limits. {_basis(results)}",
+    )

@@ -1,0 +1,111 @@
+"""The study beside its variants."""
+
+from collections.abc import Iterator
+
+from alm.report.charts.specs import Mark, Scatter
+from alm.report.columns import Column
+from alm.report.exhibit import Exhibit
+from alm.report.formats import money
+from alm.report.pages import Page
+from alm.report.study import reruns, risk_reward, words
+from alm.study.assumptions import in_words
+from alm.study.results import Results
+
+SECTION = "Variants"
+
+
+def pages(results: Results) -> Iterator[Page]:
+    if results.inputs.variants:
+        yield side_by_side(results)
+        yield reruns.on_page(by_mix(results), words.is_uncertain(results) and len(results.names) > 1)
+
+
+def _columns(results: Results) -> dict[str, Column]:
+    own = {
+        "variant": Column("Variant", "text"),
+        "mix": words.MIX,
+        "extra_cost": Column("Change in mean cost", "money", signed=True),
+        "extra_tail": Column("Change in tail cost", "money", signed=True),
+        **dict.fromkeys(("extra_cost_se", "extra_tail_se"), reruns.ERROR),
+        "funding_liability": Column("Funding liability", "money"),
+        "first_payment": Column("First year's payment", "money"),
+    }
+    return {
+        n: column
+        for n, column in (risk_reward.columns(results) | own).items()
+        if n in results.robustness.variants
+    }
+
+
+def side_by_side(results: Results) -> Exhibit:
+    every = results.robustness.variants
+    table = every[every["mix"] == results.current.name].reset_index(drop=True)
+    table["cheapest"] = every["mix"][every.groupby("variant", sort=False)["mean_cost"].idxmin()].to_numpy()
+    largest = table.loc[table["extra_cost"].abs().idxmax()]
+    headline = "No variant changes the mean cost of today's mix by more than sampling noise"
+    if words.beyond_noise(results, largest, "extra_cost"):
+        headline = (
+            f'Under today\'s mix, "{largest["variant"]}" '
+            f"{'raises' if largest['extra_cost'] > 0 else 'lowers'} mean cost "
+            f"by {words.amount(abs(largest['extra_cost']))}" + ", the most of any variant" * (len(table) > 2)
+        )
+    shown = [
+        "funding_liability",
+        "first_payment",
+        "mean_cost",
+        "extra_cost",
+        "extra_cost_se",
+        "extra_tail",
+        "extra_tail_se",
+        "runs_out",
+    ]
+    changes = " ".join(f"{name}: {in_words(own)}." for name, own in results.inputs.settings.variants.items())
+    return Exhibit(
+        name="variants",
+        section=SECTION,
+        title="Variants of the study, under today's mix",
+        headline=headline,
+        table=table,
+        columns=_columns(results) | {"cheapest": Column("Mix with the lowest mean cost", "text")},
+        page_columns=["variant", *shown, *["cheapest"] * words.mix_matters(results)],
+        highlight=[0],
+        takeaways=[
+            "Cost is the sponsor's. A variant that cuts benefits moves cost to retirees, and one that pays "
+            "in sooner puts more money at risk in the markets."
+        ],
+        caption=f"Every variant meets the same scenarios. {changes if len(changes) < 600 else ''} "
+        f"{words.basis(results)}",
+    )
+
+
+def by_mix(results: Results) -> Exhibit:
+    table = results.robustness.variants
+    row = set(results.steps["from"]) | set(results.steps["to"])
+    order = results.risk_reward.set_index("mix")["risky_share"]
+    lined = table[table["mix"].isin(row)]
+    if results.risk_reward["family"][results.names.isin(row)].nunique() > 1:
+        lined = lined.iloc[lined["mix"].map(order).argsort(kind="stable")]
+    ends = lined["mix"].isin(lined["mix"].iloc[[0, -1]])
+    spans = table.groupby("variant", sort=False)["reward"].max()
+    return Exhibit(
+        name="variants_by_mix",
+        section=SECTION,
+        title="Mean and tail cost of the mixes, in each variant",
+        headline=f"The most that another mix saves on average over today's is {reruns.span(spans, money)} "
+        "across the variants",
+        table=table.assign(
+            label=table["mix"].map(words.short_name).where(ends.reindex(table.index, fill_value=False), "")
+        ),
+        columns=_columns(results) | {"label": Column("Label", "text")},
+        chart=Scatter(
+            "mean_cost",
+            "tail_cost",
+            "label",
+            "variant",
+            connect=True,
+            rows=list(lined.index),
+            marks=[Mark(results.position(), "Today")] * (results.current.name in row),
+        ),
+        caption="Each line joins the same mixes. The workbook has every mix's saving and both risks in "
+        f"every variant. {words.basis(results)}",
+    )
