@@ -8,6 +8,14 @@ _HOMES = {
     "efficient_frontier": "alm.allocation.frontier",
     "Limits": "alm.allocation.limits",
     "cvar": "alm.allocation.measures",
+    "read_triangle": "alm.claims.triangles.reading",
+    "reserve_triangle": "alm.claims.triangles.reserves",
+    "read_claims": "alm.claims.individual.reading",
+    "review_claims": "alm.claims.individual.review",
+    "read_distribution": "alm.claims.stoploss.reading",
+    "stop_loss": "alm.claims.stoploss.analysis",
+    "study_experience": "alm.study.experience",
+    "study_behavior": "alm.study.behavior",
 }
 __all__ = list(_HOMES)
 __getattr__ = lazy_names(__name__, _HOMES)

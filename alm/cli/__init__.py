@@ -27,6 +27,10 @@ def build_app() -> App:
     app.command("alm.cli.study:run", help="Run a study, and write its report.")
     app.command("alm.cli.frontier:frontier", help="Find the efficient mixes on your own scenarios.")
     app.command("alm.cli.scenarios:scenarios", help="Generate, calibrate, target and validate scenarios.")
+    app.command("alm.cli.reserve:reserve", help="Estimate unpaid claims, from a triangle or from each claim.")
+    app.command("alm.cli.stoploss:stoploss", help="Simulate a group's yearly claims, and price stop-loss.")
+    app.command("alm.cli.experience:experience", help="Set rates from the plan's own experience.")
+    app.command("alm.cli.behavior:behavior", help="Learn members' behavior, and roll it forward.")
     return app
 
 

@@ -1,0 +1,68 @@
+"""The columns of claim files. Extracts often hold several candidates, so each list is in order of choice."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from esg.common.cells import name_key
+from esg.common.errors import bad_input, suggest
+from esg.common.tables import Table, read_table
+
+MOST_ROWS = 2_000_000
+
+INCURRED = (
+    "origin", "incurred_date", "date_incurred", "service_date", "date_of_service", "dos", "accident_date",
+    "acc_date", "loss_date", "incurred_month", "service_month", "month_incurred", "incurred_quarter",
+    "incurred_year", "incurred_period", "accident_year", "accident_quarter", "accident_month", "origin_year",
+    "origin_period", "ay", "incurred",
+)  # fmt: skip
+REPORTED = ("report_date", "reported_date", "date_reported", "received_date", "date_received", "reported")
+PAID_ON = ("paid_date", "payment_date", "date_paid", "check_date", "paid_month", "month_paid", "paid_year")
+CLOSED = ("close_date", "closed_date", "date_closed", "settled_date", "settlement_date", "fin_date", "closed")
+AMOUNT = (
+    "paid_amount", "amount_paid", "plan_paid", "net_paid", "payment", "total_payment", "amount", "value",
+    "values", "claim_amount", "agg_claim", "paid", "loss", "claims",
+)  # fmt: skip
+MEMBER = ("member", "member_id", "person", "person_id", "patient_id", "claimant", "id", "zper", "dupersid")
+YEAR = ("year", "plan_year", "calendar_year", "incurred_year")
+COST = (*AMOUNT, "cost", "annual_cost", "total_cost", "claim", "allowed", "spending", "totexp", "meddol")
+
+
+def read_claim_table(path: Path | str, *headings: Iterable[str], private: bool = False) -> Table:
+    """A table whose header is the row that holds most of these headings."""
+    table = read_table(path, {name: () for names in headings for name in names}, private=private)
+    if len(table) > MOST_ROWS:
+        raise bad_input(f"over the limit of {MOST_ROWS:,} rows", "use fewer years", file=table.problems.file)
+    return table
+
+
+def first_of(table: Table, names: Sequence[str]) -> str | None:
+    return next((name for name in names if name in table), None)
+
+
+def named(table: Table, heading: str) -> str:
+    """The column that the user named."""
+    for name, text in table.headings.items():
+        if name_key(heading) in (name_key(text), name_key(name)):
+            return name
+    fix = suggest(heading, table.headings.values())
+    raise bad_input(f"no column named '{heading}'", fix, file=table.problems.file)
+
+
+def required(table: Table, names: Sequence[str], meaning: str, heading: str | None = None) -> str:
+    """The column that the user named, or else the first of the usual ones."""
+    column = named(table, heading) if heading else first_of(table, names)
+    if column is None:
+        fix = f"head a column with one of: {', '.join(names[:3])}"
+        raise bad_input(f"no column holds {meaning}", fix, file=table.problems.file)
+    return column
+
+
+def payment_columns(table: Table, dates: Sequence[str], amount: str | None) -> tuple[str | None, str | None]:
+    """The payment's date and its amount. A column headed "paid" is the date if another is the amount."""
+    value = named(table, amount) if amount else first_of(table, AMOUNT)
+    return first_of(table, [*dates, *["paid"] * (value != "paid")]), value
+
+
+def columns_read(table: Table, meanings: dict[str, str | None]) -> str:
+    found = (f"'{table.headings[name]}' as {meaning}" for meaning, name in meanings.items() if name)
+    return f"Read {', '.join(found)}."

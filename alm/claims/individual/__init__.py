@@ -1,0 +1,1 @@
+"""Unpaid claims from individual claims."""

@@ -1,0 +1,125 @@
+"""Claims' cumulative payments at the end of each period, singly or pooled by incurred period and segment."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from alm.claims.individual.claims import Claims
+from esg.common.arrays import Bools, Floats, Ints
+from esg.common.errors import bad_input
+
+MOST_STEPS = 48
+_MOST_CELLS = 50_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """The pairs that show growth from one lag to the next."""
+
+    prior: Floats
+    current: Floats
+    segment: Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Histories:
+    """A unit is a claim, or all those of one incurred period and segment. Periods count back from now."""
+
+    values: Floats  # [unit, lag], cumulative; flat after the unit's age
+    ages: Ints  # [unit], its latest lag
+    segment: Ints  # [unit]
+    levels: pd.DataFrame  # [segment, column]
+    observed: Bools  # [unit, step]: the step counts as evidence
+
+    @property
+    def steps(self) -> int:
+        return self.values.shape[1] - 1
+
+    @property
+    def latest(self) -> Floats:
+        return self.values[:, -1]
+
+    def step(self, step: int) -> Step:
+        rows = self.observed[:, step]
+        return Step(self.values[rows, step], self.values[rows, step + 1], self.segment[rows])
+
+    def by_origin(self) -> "Histories":
+        """One unit for each incurred period, with no segments: the chain ladder's triangle."""
+        ages, origin = np.unique(self.ages, return_inverse=True)
+        values, observed = (
+            pd.DataFrame(a).groupby(origin).sum().to_numpy() for a in (self.values, self.observed)
+        )
+        return Histories(values, ages, 0 * ages, self.levels.iloc[:1, :0], observed > 0)
+
+    def unpaid(self, links: Floats, periods: float = np.inf) -> Floats:
+        """[unit], expected within so many periods, from link ratios [step, segment]."""
+        ahead = np.arange(self.steps) - self.ages[:, None]
+        share = np.clip(periods - ahead, 0, 1) * (ahead >= 0)
+        return self.latest * (np.prod(1 + share * (links.T[self.segment] - 1), axis=1) - 1)
+
+
+def usual_period(claims: Claims) -> int:
+    """Months: the longest of a year, a quarter and a month that gives five periods of history."""
+    span = int(claims.months(claims.now) - claims.months(claims.incurred.min())) + 1
+    return next((months for months in (12, 3) if span >= 5 * months), 1)
+
+
+def periods_ago(claims: Claims, ticks: Ints, months: int) -> Ints:
+    return (claims.months(claims.now) - claims.months(ticks)) // months
+
+
+def whole_periods(claims: Claims, months: int) -> int:
+    """How many of the latest periods the file's records cover. The oldest may start late."""
+    if claims.whole_from == claims.months(claims.incurred.min()):
+        return int(periods_ago(claims, claims.incurred, months).max()) + 1
+    return int(claims.months(claims.now) + 1 - claims.whole_from) // months
+
+
+def _histories(claims: Claims, months: int, unit: Ints, ages: Ints, segment: Ints) -> Histories:
+    lags = periods_ago(claims, claims.incurred, months)[claims.payee] - periods_ago(
+        claims, claims.paid_on, months
+    )
+    width = int(lags.max(initial=0)) + 1
+    if width > MOST_STEPS + 1 or width * len(ages) > _MOST_CELLS:
+        raise bad_input(
+            f"{width - 1} link ratios are over the limit for these claims", "use a longer --period"
+        )
+    values = np.bincount(unit[claims.payee] * width + lags, claims.amounts, len(ages) * width)
+    ago = ages[:, None] - np.arange(1, width)
+    observed = (ago >= 0) & (ago < whole_periods(claims, months))
+    return Histories(values.reshape(-1, width).cumsum(axis=1), ages, segment, claims.segment_levels, observed)
+
+
+def by_claim(claims: Claims, months: int) -> Histories:
+    ages = periods_ago(claims, claims.incurred, months)
+    return _histories(claims, months, np.arange(len(claims)), ages, claims.segment)
+
+
+def pooled(claims: Claims, months: int) -> Histories:
+    """Claims that are first paid at a later lag count too, so link ratios cover the unreported."""
+    count = int(claims.segment.max()) + 1
+    keys, unit = np.unique(
+        periods_ago(claims, claims.incurred, months) * count + claims.segment, return_inverse=True
+    )
+    return _with_early_payments(
+        _histories(claims, months, unit, keys // count, keys % count), whole_periods(claims, months)
+    )
+
+
+def _with_early_payments(histories: Histories, periods: int) -> Histories:
+    """Estimate what older claims were paid before the records begin, or late link ratios run high.
+
+    Increments are size(unit) x pattern(lag), fitted to the recorded cells by matching their totals each way.
+    """
+    ago = histories.ages[:, None] - np.arange(histories.steps + 1)
+    recorded, missing = (ago >= 0) & (ago < periods), ago >= periods
+    if not missing.any():
+        return histories
+    increments = np.diff(histories.values, axis=1, prepend=0.0) * recorded
+    by_unit, by_lag = np.maximum(increments.sum(axis=1), 0), np.maximum(increments.sum(axis=0), 0)
+    pattern = np.ones(len(by_lag))
+    for _ in range(2000):
+        sizes = by_unit / np.maximum(recorded @ pattern, 1e-300)
+        pattern = by_lag / np.maximum(sizes @ recorded, 1e-300)
+    return replace(histories, values=np.where(missing, np.outer(sizes, pattern), increments).cumsum(axis=1))

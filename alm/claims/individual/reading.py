@@ -1,0 +1,146 @@
+"""A file with a row for each claim, or for each payment. Identifiers are used to group rows, then dropped."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from alm.claims import columns
+from alm.claims.features import MOST_LEVELS, read_features
+from alm.claims.individual.claims import OPEN, Claims
+from alm.claims.periods import dates_in, month_of
+from esg.common.arrays import Ints
+from esg.common.errors import bad_input
+from esg.common.tables import Table
+
+_CLAIM = ("claim_id", "claim_no", "claim_number", "claim_num", "claim", "id")
+MOST_YEARS = 40
+
+
+def read_claims(
+    path: Path | str,
+    *,
+    segments: Sequence[str] = (),
+    features: Sequence[str] = (),
+    amount: str | None = None,
+    day_first: bool | None = None,
+) -> Claims:
+    """`segments` name columns that split every method, and `features` those that only the stack uses.
+
+    Both must have been known when the claim was reported. A claim's first row gives them.
+    """
+    headings = columns.INCURRED, columns.REPORTED, columns.PAID_ON, columns.CLOSED, columns.AMOUNT, _CLAIM
+    table = columns.read_claim_table(path, *headings, private=True)
+    paid_on, value = columns.payment_columns(table, columns.PAID_ON, amount)
+    closed, claim = columns.first_of(table, columns.CLOSED), columns.first_of(table, _CLAIM)
+    value = value or columns.required(table, columns.AMOUNT, "the amount paid")
+    names = {
+        "incurred": columns.required(table, columns.INCURRED, "the date incurred"),
+        "reported": columns.first_of(table, columns.REPORTED),
+        "paid": paid_on or closed or columns.required(table, columns.PAID_ON, "the date paid"),
+        "closed": closed,
+    }
+    unpaid = table.blank(str(names["paid"]))
+    amounts = table.numbers(value, low=-1e12, high=1e12, optional=unpaid)
+    fix = "enter the date, in a column paid_date; a case reserve is not a payment"
+    table.flag(unpaid & (np.nan_to_num(amounts) != 0), value, "an amount has no date of payment", fix)
+    ticks, daily = _ticks(table, names, day_first)
+    outcomes = (value, claim, names["paid"], closed)
+    by_segment = read_features(table, segments, outcomes, as_levels=True)
+    by_feature = read_features(table, features, outcomes)
+    if claim:
+        table.flag(table.blank(claim), claim, "the cell is empty", "enter the claim's number")
+    table.problems.raise_any()
+
+    codes = pd.factorize(np.array(table.text(claim)))[0] if claim else np.arange(len(table))
+    first = np.unique(codes, return_index=True)[1]
+    incurred, reported, closing, remarks = _by_claim(table, ticks, codes, names)
+    note = columns.columns_read(table, {**names, "the amount": value, "the claim": claim})
+    now = int(max(times[times < OPEN].max(initial=0) for times in ticks.values()))
+    claims = Claims(
+        rows=table.row_numbers[first],
+        incurred=incurred,
+        reported=reported,
+        closed=closing,
+        segments=by_segment.iloc[first].reset_index(drop=True),
+        features=by_feature.iloc[first].reset_index(drop=True),
+        payee=codes[~unpaid],
+        paid_on=ticks["paid"][~unpaid],
+        amounts=amounts[~unpaid],
+        now=now,
+        daily=daily,
+        notes=(*table.notes, note, *remarks),
+    )
+    _check_size(table, claims)
+    return claims
+
+
+def _ticks(
+    table: Table, names: dict[str, str | None], day_first: bool | None
+) -> tuple[dict[str, Ints], bool]:
+    """Each row's times, with OPEN for a blank. If any column only names months, all are read as months."""
+    dates = {
+        meaning: dates_in(table, name, day_first, optional=meaning in ("paid", "closed"))
+        for meaning, name in names.items()
+        if name
+    }
+    table.problems.raise_any()
+    if any(found.span > 1 for found in dates.values()):
+        fix = "give dates or months; or use alm reserve triangle"
+        raise bad_input("the claims are dated by quarter or year", fix, file=table.problems.file)
+    daily = all(found.daily for found in dates.values() if found.known.any())
+    ticks = {
+        meaning: np.where(found.known, found.days.astype(np.int64) if daily else month_of(found.days), OPEN)
+        for meaning, found in dates.items()
+    }
+    order = ("reported", "incurred"), ("paid", "incurred"), ("paid", "reported"), ("closed", "reported")
+    for later, earlier in (*order, ("closed", "incurred")):
+        if later in ticks and earlier in ticks and not table.problems.found:
+            early = ticks[later] < ticks[earlier]
+            table.flag(
+                early, names[later], f"{later} before it was {earlier}", "correct one of the two dates"
+            )
+    return ticks, daily
+
+
+def _by_claim(
+    table: Table, ticks: dict[str, Ints], codes: Ints, names: dict[str, str | None]
+) -> tuple[Ints, Ints, Ints, list[str]]:
+    """When each claim was incurred, reported and closed, and what was assumed."""
+
+    def each(times: Ints, how: str) -> Ints:
+        grouped = pd.Series(times).where(times < OPEN).groupby(codes).agg(how)
+        return grouped.fillna(OPEN).to_numpy(np.int64)
+
+    first_paid, last_paid, notes = each(ticks["paid"], "min"), each(ticks["paid"], "max"), []
+    if "reported" in ticks:
+        reported = each(ticks["reported"], "min")
+    else:
+        reported = first_paid
+        fix = "add a column report_date, or remove the row"
+        table.flag(reported[codes] == OPEN, names["paid"], "the claim is neither reported nor paid", fix)
+        notes.append("With no date of report, a claim counts as reported when it is first paid.")
+    if "closed" in ticks:
+        closed = each(ticks["closed"], "max")
+        late = (ticks["paid"] > closed[codes]) & (ticks["paid"] < OPEN)
+        fix = "give a reopened claim its last closing date, or none"
+        table.flag(late, names["paid"], "paid after the claim closed", fix)
+    elif np.array_equal(first_paid, last_paid):
+        closed = first_paid
+    else:
+        closed = np.full(len(reported), OPEN)
+        notes.append("Claims have several payments and no closing date, so all count as open.")
+    table.problems.raise_any()
+    return each(ticks["incurred"], "min"), reported, closed, notes
+
+
+def _check_size(table: Table, claims: Claims) -> None:
+    file = table.problems.file
+    if not np.any(claims.amounts > 0):
+        raise bad_input("the file holds no payments", "check the column of amounts", file=file)
+    if claims.now - claims.incurred.min() > MOST_YEARS * 12 * claims.ticks_a_month:
+        raise bad_input(f"the dates span over {MOST_YEARS} years", "look for a mistyped date", file=file)
+    if (count := claims.segment.max() + 1) > MOST_LEVELS:
+        message = f"{count} segments are over the limit of {MOST_LEVELS}"
+        raise bad_input(message, "name fewer columns as segments", file=file)

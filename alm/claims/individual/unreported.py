@@ -1,0 +1,140 @@
+"""McEllin's simulation of unreported claims: independent counts, sizes and report lags.
+
+With K unreported claims of size X, E[S] = E[K] E[X] and Var[S] = E[K] Var[X] + Var[K] E[X]^2. The fitted
+parameters are taken as known, so the distribution shows chance alone.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from alm.claims.individual.claims import Claims
+from alm.claims.individual.counts import COUNT_FAMILIES, Counts, fit_counts
+from alm.claims.individual.lags import LAG_FAMILIES, ReportLag, fit_lags
+from alm.claims.severity import FEWEST_CLAIMS, Severity, fit_severities
+from esg.common.arrays import Bools, Floats, Ints
+from esg.common.errors import bad_input
+
+SIZE_FAMILIES = ("gamma", "lognormal", "pareto")
+_MOST_DRAWN = 500  # claims a trial; see `_sum_of_sizes`
+_LEAST_REPORTED = 0.5  # of the oldest claims, by the fitted lag
+
+
+@dataclass(frozen=True, eq=False)
+class Unreported:
+    """One segment's model. The lists of fits are best first, and the first of each is used."""
+
+    name: str
+    counts: list[Counts]
+    sizes: list[Severity]
+    lags: list[ReportLag]
+    paid_share: float  # of claims; the rest close without payment
+    means: Floats  # [incurred month], unreported claims expected, given those reported
+    shapes: Floats  # [incurred month], their negative binomial size; infinite for the Poisson
+    waiting: Floats  # [ticks since occurrence], claims expected to have occurred then
+
+    @property
+    def count(self) -> float:
+        return float(self.means.sum())
+
+    @property
+    def mean(self) -> float:
+        return self.count * self.paid_share * float(self.sizes[0].law.mean())
+
+    @property
+    def variance(self) -> float:
+        paid, law = self.means * self.paid_share, self.sizes[0].law
+        return float(paid.sum() * law.var() + (paid + paid**2 / self.shapes).sum() * law.mean() ** 2)
+
+    def simulate(self, draws: int, generator: np.random.Generator) -> Floats:
+        """[draw], dollars."""
+        rates = np.full(draws, self.count)
+        if np.isfinite(self.shapes).all():
+            months = zip(self.shapes, self.means, strict=True)
+            rates = sum((generator.gamma(shape, mean / shape, draws) for shape, mean in months), 0 * rates)
+        return _sum_of_sizes(generator.poisson(rates * self.paid_share), self.sizes[0], generator)
+
+    def reports_ahead(self, ticks: int) -> Floats:
+        """[tick from 1], the share of unreported claims that is reported in it."""
+        beyond = self.lags[0].unreported(np.arange(len(self.waiting) + ticks))
+        left = np.correlate(beyond, self.waiting, "valid")
+        return -np.diff(left) / (left[0] or 1.0)
+
+
+def _sum_of_sizes(counts: Ints, size: Severity, generator: np.random.Generator) -> Floats:
+    """Gamma sizes add exactly. For others the largest 500 or so of a trial are drawn one by one, and the sum
+    of the many bounded ones below them is gamma with their exact mean and variance."""
+    if size.family == "gamma":
+        return generator.gamma(counts * size.shapes[0], size.scale)
+    law, top = size.law, min(1.0, _MOST_DRAWN / max(counts.mean(), 1.0))
+    large = generator.binomial(counts, top)
+    parts = []
+    for part in np.array_split(large, -(-len(large) // 2000)):
+        sizes = law.isf(top * (1 - generator.random(part.sum())))
+        parts.append(np.bincount(np.repeat(np.arange(len(part)), part), sizes, len(part)))
+    totals = np.concatenate(parts).astype(float)
+    if top < 1:
+        first, second = (law.expect(lambda x, k=k: x**k, ub=law.isf(top)) / (1 - top) for k in (1, 2))
+        scale = (second - first**2) / first
+        totals += generator.gamma((counts - large) * first / scale, scale)
+    return totals
+
+
+def fit_unreported(
+    claims: Claims, counts: str | None = None, sizes: str | None = None, lags: str | None = None
+) -> list[Unreported]:
+    """A model for each segment, or one for all if a segment is too small. Name a family to impose it."""
+    whole = claims.months(claims.incurred) >= claims.whole_from
+    usable = whole & ~claims.is_open & (claims.paid > 0)
+    groups = {name: claims.segment == code for code, name in enumerate(claims.segment_names)}
+    if any(np.count_nonzero(rows & usable) < FEWEST_CLAIMS for rows in groups.values()):
+        groups = {"All": np.ones(len(claims), dtype=bool)}
+    families = [(one,) if one else tuple(every) for one, every in
+                ((counts, COUNT_FAMILIES), (sizes, SIZE_FAMILIES), (lags, LAG_FAMILIES))]  # fmt: skip
+    return [_fit(claims, name, rows, whole, *families) for name, rows in groups.items()]
+
+
+def _fit(
+    claims: Claims,
+    name: str,
+    rows: Bools,
+    whole: Bools,
+    counts: tuple[str, ...],
+    sizes: tuple[str, ...],
+    lags: tuple[str, ...],
+) -> Unreported:
+    weights, paid = claims.closed_weights * rows, claims.paid > 0
+    sized = paid & (weights > 0)
+    severities = fit_severities(claims.paid[sized], sizes, weights=weights[sized])
+    severities.sort(key=lambda fit: not np.isfinite(fit.law.var()))
+    if not np.isfinite(severities[0].law.var()):
+        raise bad_input(
+            f"the fitted {severities[0].family} sizes have no finite variance", "use another family"
+        )
+    if np.count_nonzero(rows & whole) < FEWEST_CLAIMS:
+        raise bad_input(
+            f"a report lag needs {FEWEST_CLAIMS} claims from when the records begin", "add claims"
+        )
+    incurred = claims.incurred[rows & whole]
+    delays = fit_lags(claims.reported[rows & whole] - incurred, claims.now - incurred, lags)
+    if delays[0].unreported(np.array([claims.now - incurred.min()]))[0] > 1 - _LEAST_REPORTED:
+        raise bad_input("the history is too short to show how long reports take", "add older claims")
+
+    ticks = np.arange(claims.last_tick(int(claims.months(claims.incurred.min())) - 1) + 1, claims.now + 1)
+    months = claims.months(ticks)
+    month = months - months[0]
+    beyond = delays[0].unreported(claims.now - ticks)
+    late = np.bincount(month, beyond) / claims.ticks_a_month
+    calendar = np.unique(months)
+    fitted = calendar >= claims.whole_from
+    seen = (np.bincount(month) / claims.ticks_a_month - late) * fitted
+    reported = np.bincount(claims.months(incurred) - months[0], minlength=len(calendar)).astype(float)
+    years = (np.maximum(calendar, claims.whole_from) - calendar[-1]) / 12
+    models = fit_counts(reported[fitted], seen[fitted], years[fitted], counts)
+    rates, size = models[0].means(years), models[0].size
+    if np.isfinite(size):  # the month's own reports update its gamma-distributed rate
+        rates = rates * (size + reported) / (size + rates * seen)
+    share = float(weights[paid].sum() / weights.sum())
+    return Unreported(
+        name, models, severities, delays, share, rates * late, size + reported, rates[month][::-1]
+    )

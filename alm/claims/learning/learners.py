@@ -1,0 +1,142 @@
+"""GAM, MARS, nearest neighbors, gradient boosting and a neural network, for a chance or a positive amount.
+
+Chances are fitted and scored by binomial deviance, and amounts by Poisson deviance. Both are least at the
+true mean, which is what a reserve needs; squared error of logs would aim at the median.
+"""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from scipy.special import xlogy
+from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression, PoissonRegressor
+from sklearn.neighbors import NearestNeighbors
+from sklearn.neural_network import MLPClassifier, MLPRegressor
+from sklearn.preprocessing import SplineTransformer
+from threadpoolctl import threadpool_limits
+
+from alm.claims.learning.mars import find_hinges
+from esg.common.arrays import Floats
+
+Kind = Literal["chance", "amount"]
+Predict = Callable[[Floats], Floats]
+_RIDGE = 1.0  # in rows of data: enough to keep a rare level's coefficient finite
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Standardized columns, with amounts and weights scaled to a mean of 1."""
+
+    kind: Kind
+    x: Floats
+    y: Floats
+    weights: Floats
+    seed: int
+
+    def fit(self, classifier: Any, regressor: Any, basis: Predict = lambda x: x) -> Predict:
+        model = classifier if self.kind == "chance" else regressor
+        model.fit(basis(self.x), self.y, sample_weight=self.weights)
+        if self.kind == "chance":
+            return lambda x: model.predict_proba(basis(x))[:, 1]
+        return lambda x: model.predict(basis(x))
+
+    def fit_glm(self, basis: Predict) -> Predict:
+        logistic = LogisticRegression(C=1 / _RIDGE, solver="newton-cholesky")
+        return self.fit(
+            logistic, PoissonRegressor(alpha=_RIDGE / len(self.y), solver="newton-cholesky"), basis
+        )
+
+
+def _constant(sample: Sample) -> Predict:
+    mean = np.average(sample.y, weights=sample.weights)
+    return lambda x: np.full(len(x), mean)
+
+
+def _gam(sample: Sample) -> Predict:
+    smooth = np.array([len(np.unique(column)) > 6 for column in sample.x.T])
+    if not smooth.any():
+        return sample.fit_glm(lambda x: x)
+    splines = SplineTransformer(n_knots=6).fit(sample.x[:, smooth])
+    return sample.fit_glm(lambda x: np.hstack([x, splines.transform(x[:, smooth])]))
+
+
+def _mars(sample: Sample) -> Predict:
+    return sample.fit_glm(find_hinges(sample.x, sample.y, sample.weights))
+
+
+def _neighbors(sample: Sample) -> Predict:
+    count = int(np.clip(2 * np.sqrt(len(sample.y)), 1, min(200, len(sample.y))))
+    # Ties would go to the first rows of the file.
+    jitter = np.random.default_rng(sample.seed).normal(0, 1e-6, sample.x.shape)
+    index = NearestNeighbors(n_neighbors=count).fit(sample.x + jitter)
+    mean = np.average(sample.y, weights=sample.weights)
+
+    def predict(x: Floats) -> Floats:
+        near = index.kneighbors(x, return_distance=False)
+        weights = sample.weights[near]
+        return ((weights * sample.y[near]).sum(axis=1) + mean) / (weights.sum(axis=1) + 1)  # never quite 0
+
+    return predict
+
+
+def _boosting(sample: Sample) -> Predict:
+    options = {"max_iter": 100, "learning_rate": 0.06, "max_depth": 3, "min_samples_leaf": 40}
+    options |= {"early_stopping": False, "l2_regularization": 1.0, "random_state": sample.seed}
+    regressor = HistGradientBoostingRegressor(loss="poisson", **options)
+    return sample.fit(HistGradientBoostingClassifier(**options), regressor)
+
+
+def _network(sample: Sample) -> Predict:
+    batch = min(len(sample.y), 256)
+    passes = int(np.clip(1000 * batch / len(sample.y), 10, 300))
+    options = {"hidden_layer_sizes": (16, 8), "alpha": 0.1, "learning_rate_init": 0.005, "batch_size": batch}
+    options |= {"max_iter": passes, "random_state": sample.seed}
+    return sample.fit(MLPClassifier(**options), MLPRegressor(loss="poisson", **options))
+
+
+LEARNERS: dict[str, Callable[[Sample], Predict]] = {
+    "constant": _constant,
+    "gam": _gam,
+    "mars": _mars,
+    "neighbors": _neighbors,
+    "boosting": _boosting,
+    "network": _network,
+}
+
+
+def fit_learner(name: str, kind: Kind, x: Floats, y: Floats, weights: Floats, seed: int) -> Predict:
+    """Predictions hold each column to the range seen, and match the weighted mean of `y`."""
+    low, high, mean = x.min(axis=0), x.max(axis=0), float(np.average(y, weights=weights))
+    varying = high > low
+    if np.ptp(y) == 0 or not varying.any():
+        return lambda new: np.full(len(new), mean)
+    center, spread = x[:, varying].mean(axis=0), x[:, varying].std(axis=0)
+
+    def standard(new: Floats) -> Floats:
+        return (np.clip(new, low, high)[:, varying] - center) / spread
+
+    sample = Sample(kind, standard(x), y / mean if kind == "amount" else y, weights / weights.mean(), seed)
+    # One thread gives the same sums on every machine. The network stops at its budget by design.
+    with threadpool_limits(1), warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        fitted = LEARNERS[name](sample)
+        level = mean / np.average(fitted(sample.x), weights=weights)
+
+    def predict(new: Floats) -> Floats:
+        with threadpool_limits(1):
+            values = level * fitted(standard(new)) if len(new) else np.zeros(0)
+        return np.clip(values, 1e-9, 1 - 1e-9) if kind == "chance" else np.clip(values, 1e-9 * mean, y.max())
+
+    return predict
+
+
+def deviances(kind: Kind, y: Floats, predicted: Floats) -> Floats:
+    """Each row's deviance; for amounts, in the units of `y`."""
+    predicted = np.maximum(predicted, 1e-12)
+    if kind == "chance":
+        return -2 * (xlogy(y, predicted) + xlogy(1 - y, np.maximum(1 - predicted, 1e-12)))
+    return 2 * (xlogy(y, y / predicted) - y + predicted)

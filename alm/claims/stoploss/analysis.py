@@ -1,0 +1,161 @@
+"""Hendrickson's grid of group sizes and specific deductibles, with what each cover costs and leaves.
+
+Gross claims are the plan's, after members' cost sharing. Specific cover pays each life's excess over the
+deductible. Aggregate cover then pays the group's excess over a multiple of what the plan expects to keep.
+"""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+import pandas as pd
+from pydantic import BeforeValidator, Field
+from scipy import stats
+
+from alm.claims.stoploss.coverage import USUAL_LOAD, CostSharing, Load, retained
+from alm.claims.stoploss.distribution import ClaimDistribution
+from alm.claims.stoploss.totals import MOST_LIVES, Total, exact_total, simulate_totals
+from esg.common.arrays import Floats
+from esg.common.errors import bad_input
+from esg.common.settings import Dollars, Rate, decimal_between, parse_settings
+
+HENDRICKSON_LIVES = (50, 100, 500, 1000, 2500, 5000, 10_000)
+Aggregate = Annotated[float, BeforeValidator(decimal_between(1, 5))]
+Specific = Annotated[Dollars, Field(ge=1)]
+
+
+class StopLossSettings(CostSharing):
+    lives: tuple[Annotated[int, Field(ge=1, le=MOST_LIVES)], ...] = Field(
+        HENDRICKSON_LIVES, min_length=1, max_length=20
+    )
+    """Group sizes."""
+    specific: tuple[Specific, ...] = Field((), max_length=12)
+    """Specific deductibles, per life per year."""
+    aggregate: Aggregate | None = None
+    """The aggregate attachment, as a multiple of expected claims net of specific cover: 1.25, say."""
+    load: Load = USUAL_LOAD
+    """Premium is expected recoveries times 1 + load."""
+    trend: Rate = 0.08
+    """A year's growth in every claim, for the table of leveraged trend alone."""
+    confidence: Annotated[float, BeforeValidator(decimal_between(0.5, 0.9999))] = 0.99
+    """The chance that the surplus covers a year's claims above those expected."""
+    iterations: int = Field(10_000, ge=100, le=200_000)
+    seed: int = Field(1, ge=0, lt=2**32)
+
+
+@dataclass(frozen=True, eq=False)
+class StopLoss:
+    """Dollars per life per year, except `surplus` and `gross_surplus`, which are the whole group's."""
+
+    distribution: ClaimDistribution  # before cost sharing
+    settings: StopLossSettings
+    grid: pd.DataFrame  # a row for each group size and deductible; exact, but for the columns simulated_*
+    normality: pd.DataFrame  # a row for each group size, of gross claims
+    samples: dict[int, Floats]  # by group size: [iteration], simulated gross claims per life
+    notes: tuple[str, ...]
+
+    def to_frame(self) -> pd.DataFrame:
+        return self.grid
+
+    def leveraged_trend(self) -> pd.DataFrame:
+        """Each party's growth when claims grow by the trend, and deductibles and limits stay as they are."""
+        settings, claims, rows = self.settings, self.distribution, []
+        for specific in settings.specific or (None,):
+            paid = [settings.plan_pays(claims.amounts * growth) for growth in (1, 1 + settings.trend)]
+            gross, net = (
+                np.array([claims.expect(retained(p, limit)) for p in paid]) for limit in (None, specific)
+            )
+            ceded = np.array([claims.expect(p - retained(p, specific)) for p in paid])
+            growths = [after / before - 1 if before > 0 else np.nan for before, after in (gross, net, ceded)]
+            rows.append((specific or np.nan, settings.trend, *growths))
+        return pd.DataFrame(rows, columns=["specific", "trend", "gross_trend", "net_trend", "ceded_trend"])
+
+
+def stop_loss(distribution: ClaimDistribution, **choices: object) -> StopLoss:
+    """`choices` are the fields of `StopLossSettings`. Every deductible meets the same simulated lives."""
+    settings = parse_settings(StopLossSettings, choices)
+    plan = ClaimDistribution.of(settings.plan_pays(distribution.amounts), distribution.probabilities)
+    if plan.mean <= 0:
+        raise bad_input("the members pay every claim", "lower the deductible", where="deductible")
+    deductibles: list[float | None] = [*sorted(set(settings.specific))] or [None]
+    buckets = plan.bucketed(settings.specific)
+    values = np.column_stack([retained(buckets.amounts, limit) for limit in (None, *deductibles)])
+    rows, normality, samples = [], [], {}
+    for lives in sorted(set(settings.lives)):
+        generator = np.random.default_rng([settings.seed, lives])
+        totals = simulate_totals(buckets, values, lives, settings.iterations, generator)
+        gross, samples[lives] = exact_total(plan, plan.amounts, lives), totals[:, 0] / lives
+        normality.append(_normality(plan, gross, samples[lives], lives))
+        for specific, simulated in zip(deductibles, totals.T[1:], strict=True):
+            rows.append(_cover(plan, settings, lives, specific, gross, simulated))
+    notes = (*distribution.notes, *_cautions(distribution, settings))
+    return StopLoss(distribution, settings, pd.DataFrame(rows), pd.DataFrame(normality), samples, notes)
+
+
+def _normality(plan: ClaimDistribution, gross: Total, sample: Floats, lives: int) -> dict[str, float]:
+    return {
+        "lives": lives,
+        "mean": plan.mean,
+        "sample_mean": sample.mean(),
+        "sd": plan.sd(plan.amounts) / np.sqrt(lives),
+        "sample_sd": sample.std(ddof=1),
+        "skewness": plan.skewness(plan.amounts) / np.sqrt(lives),
+        "sample_skewness": stats.skew(sample) if sample.std() > 1e-9 * sample.mean() else 0.0,
+        "distance_from_normal": gross.distance_from_normal(),
+    }
+
+
+def _cover(
+    plan: ClaimDistribution,
+    settings: StopLossSettings,
+    lives: int,
+    specific: float | None,
+    gross: Total,
+    simulated: Floats,
+) -> dict[str, float]:
+    kept = retained(plan.amounts, specific)
+    total = gross if specific is None else exact_total(plan, kept, lives)
+    mean, spread = plan.expect(kept), plan.sd(kept) / np.sqrt(lives)
+    by_specific, by_aggregate, chance, attachment = plan.expect(plan.amounts - kept), 0.0, 0.0, np.inf
+    if settings.aggregate is not None:
+        attachment = settings.aggregate * mean * lives
+        by_aggregate, spread = total.excess(attachment) / lives, total.limited_sd(attachment) / lives
+        chance = float(total.probabilities[total.amounts > attachment].sum())
+    net, simulated = mean - by_aggregate, np.minimum(simulated, attachment)
+    premium = (by_specific + by_aggregate) * (1 + settings.load)
+    return {
+        "lives": lives,
+        "specific": specific or np.nan,
+        "gross_mean": plan.mean,
+        "gross_sd": plan.sd(plan.amounts) / np.sqrt(lives),
+        "ceded_mean": by_specific + by_aggregate,
+        "net_mean": net,
+        "net_sd": spread,
+        "ceded_specific": by_specific,
+        "ceded_aggregate": by_aggregate,
+        "aggregate_chance": chance,
+        "premium": premium,
+        "total_cost": net + premium,
+        "gross_surplus": max(gross.quantile(settings.confidence) - plan.mean * lives, 0.0),
+        "surplus": max(min(total.quantile(settings.confidence), attachment) - net * lives, 0.0),
+        "simulated_net_mean": simulated.mean() / lives,
+        "simulated_net_sd": simulated.std(ddof=1) / lives,
+        "simulated_surplus": max(np.quantile(simulated, settings.confidence) - net * lives, 0.0),
+    }
+
+
+def _cautions(distribution: ClaimDistribution, settings: StopLossSettings) -> list[str]:
+    notes, top = [], float(settings.plan_pays(distribution.amounts).max())
+    if above := [f"${specific:,.0f}" for specific in settings.specific if specific >= top]:
+        notes.append(
+            f"The plan never pays over ${top:,.0f} for a life in this distribution, so cover at "
+            f"{', '.join(above)} looks free. Real claims run higher."
+        )
+    if distribution.edges is not None:
+        edges = settings.plan_pays(distribution.edges)
+        if inside := [f"${s:,.0f}" for s in settings.specific if s < top and not np.isclose(edges, s).any()]:
+            notes.append(
+                f"Each range's claims sit at its average, which understates recoveries where a deductible "
+                f"falls inside a range: {', '.join(inside)}."
+            )
+    return notes

@@ -1,0 +1,67 @@
+"""One life's claims in a year, as amounts with their probabilities."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from alm.claims.severity import Severity, model_weights
+from esg.common.arrays import Floats
+
+_BUCKET_WIDTH = 0.04  # as a share of the amount; merging within it loses about 0.01% of the variance
+_FEW = 400
+
+
+@dataclass(frozen=True, eq=False)
+class ClaimDistribution:
+    amounts: Floats  # dollars, rising
+    probabilities: Floats
+    edges: Floats | None = None  # the upper limits of a continuance table's ranges
+    fits: Sequence[Severity] = ()  # the models that were averaged, best first
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, amounts: Floats, weights: Floats) -> "ClaimDistribution":
+        """Equal amounts merge, and the weights are scaled to sum to 1."""
+        distinct, position = np.unique(amounts[weights > 0], return_inverse=True)
+        return cls(distinct, np.bincount(position, weights[weights > 0]) / weights.sum())
+
+    @property
+    def mean(self) -> float:
+        return self.expect(self.amounts)
+
+    def expect(self, values: Floats) -> float:
+        """The mean of something that is worth `values` at each of the amounts."""
+        return float(self.probabilities @ values)
+
+    def sd(self, values: Floats) -> float:
+        return float(np.sqrt(self.expect((values - self.expect(values)) ** 2)))
+
+    def skewness(self, values: Floats) -> float:
+        spread = self.sd(values)
+        return self.expect(((values - self.expect(values)) / spread) ** 3) if np.ptp(values) else 0.0
+
+    def scaled(self, factor: float) -> "ClaimDistribution":
+        edges = None if self.edges is None else self.edges * factor
+        return replace(self, amounts=self.amounts * factor, edges=edges)
+
+    def bucketed(self, kinks: Sequence[float] = ()) -> "ClaimDistribution":
+        """A few hundred amounts, each at its bucket's mean. No bucket spans a kink, so the mean of anything
+        that is straight between the kinks stays exact."""
+        if len(self.amounts) <= _FEW:
+            return self
+        ranks = np.floor(np.log1p(self.amounts * 20 / self.mean) / _BUCKET_WIDTH)
+        sides = np.searchsorted(np.sort([0.0, *kinks]), self.amounts)
+        bucket = np.unique(ranks + sides, return_inverse=True)[1]
+        weights = np.bincount(bucket, self.probabilities).astype(float)
+        return ClaimDistribution(np.bincount(bucket, self.probabilities * self.amounts) / weights, weights)
+
+
+def averaged(fits: Sequence[Severity], share: float, threshold: float, largest: float) -> ClaimDistribution:
+    """The models' mixture, for the `share` of lives with claims above `threshold`. None exceeds `largest`."""
+    lowest = max(threshold, largest * 1e-9)
+    edges = np.geomspace(lowest, largest, 4001)
+    beyond = np.exp([fit.law.logsf(edges) - fit.law.logsf(threshold) for fit in fits]).T @ model_weights(fits)
+    amounts = np.concatenate([[0.0, lowest], np.sqrt(edges[:-1] * edges[1:]), [largest]])
+    chances = share * np.maximum(-np.diff(beyond, prepend=1.0, append=0.0), 0.0)
+    return replace(ClaimDistribution.of(amounts, np.append(1 - share, chances)), fits=fits)

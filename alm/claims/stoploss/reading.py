@@ -1,0 +1,226 @@
+"""A claim distribution from probabilities, from a continuance table, or from members' own claims."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from alm.claims import columns
+from alm.claims.severity import fit_severities
+from alm.claims.stoploss.distribution import ClaimDistribution, averaged
+from esg.common.arrays import Floats
+from esg.common.cells import as_number, as_text, name_key
+from esg.common.errors import bad_input
+from esg.common.settings import Dollars, Settings
+from esg.common.tables import Table
+
+_PROBABILITY = (
+    "probability", "prob", "p", "pdf", "frequency", "percent_of_enrollees", "percent_of_members",
+    "share_of_members", "share", "percent",
+)  # fmt: skip
+_COUNT = ("count", "members", "claimants", "number_of_members", "number_of_claimants", "lives", "weight")
+_UPPER = ("up_to", "upper", "upper_limit", "upper_bound", "to", "high", "max", "maximum")
+_BUCKET_MEAN = (
+    "avg_cost_per_enrollee_bucket",
+    "average",
+    "average_cost",
+    "average_claim",
+    "mean",
+    "avg_cost",
+)
+_BUCKET_TOTAL = ("total_claims", "total_paid", "total_dollars")
+_UNLIMITED = re.compile(r"unlimited|inf(inity)?|(and )?(over|above|up)|no limit|\+|", re.IGNORECASE)
+_WEIGHT_WORDS = re.compile("prob|freq|percent|pct|cdf|cumul|weight")
+LARGEST_CLAIM = 1e10
+_ROUNDING = 0.005  # how far published probabilities may sum from 1
+_LARGEST_FITTED = 10  # times the largest claim seen
+
+
+class DistributionSettings(Settings):
+    """How to read a claim distribution."""
+
+    amount: str | None = None
+    """The column of amounts, if it has an unusual heading."""
+    members: int | None = Field(None, ge=1, le=10**10)
+    """With raw claims or counts, all the years of life that they come from, with those that had no claim."""
+    fit: bool = False
+    """Fit size models to raw claims and average them, in place of using the claims as they are."""
+    threshold: Dollars = 0.0
+    """With `fit`: the file holds only claims of at least this amount."""
+    largest: Dollars | None = None
+    """With `fit`: the most that one life can claim in a year. By default, ten times the largest seen."""
+    mean: Dollars | None = None
+    """Scale every amount so that the yearly mean per life, before cost sharing, is this."""
+
+
+def read_distribution(path: Path | str, settings: DistributionSettings | None = None) -> ClaimDistribution:
+    settings = settings or DistributionSettings()
+    headings = (
+        _PROBABILITY,
+        _COUNT,
+        _UPPER,
+        _BUCKET_MEAN,
+        _BUCKET_TOTAL,
+        columns.COST,
+        columns.MEMBER,
+        columns.YEAR,
+    )
+    table = columns.read_claim_table(
+        path, *headings, [settings.amount] if settings.amount else [], private=True
+    )
+    file = table.problems.file
+    if not settings.fit and (settings.threshold or settings.largest is not None):
+        raise bad_input("threshold and largest apply only to a fit", "add --fit, or leave them out")
+    weight = columns.first_of(table, (*_PROBABILITY, *_COUNT))
+    if weight and columns.first_of(table, columns.MEMBER):
+        weight = weight if weight == "weight" else None  # a member's count is of claims, not of lives
+    if weight and settings.fit:
+        raise bad_input("only raw claims can be fitted, and this is a table", "leave out --fit", file=file)
+    distribution = _tabulated(table, weight, settings) if weight else _raw(table, settings)
+    if distribution.mean <= 0 or settings.mean == 0:
+        raise bad_input("every claim is zero", "check the amounts", file=file)
+    notes = [*table.notes, *distribution.notes]
+    if distribution.amounts[0] > 0 and settings.members is None:
+        notes.append(
+            "Every life in the file has a claim. If it lists only claimants, the figures are per claimant: "
+            "give the number of members."
+        )
+    if settings.threshold:
+        notes.append(
+            f"Claims under ${settings.threshold:,.0f} count as zero, so only what is ceded is complete."
+        )
+    if settings.mean:
+        notes.append(f"Amounts are scaled from a mean of ${distribution.mean:,.0f} to ${settings.mean:,.0f}.")
+        distribution = distribution.scaled(settings.mean / distribution.mean)
+    return replace(distribution, notes=tuple(notes))
+
+
+def _without_claims(listed: float, members: int | None) -> float:
+    if members is not None and members < listed:
+        raise bad_input(f"the file alone has {listed:,.0f} lives", "count them all", where="members")
+    return 0.0 if members is None else members - listed
+
+
+def _tabulated(table: Table, weight: str, settings: DistributionSettings) -> ClaimDistribution:
+    weights, upper = table.numbers(weight, low=0), columns.first_of(table, _UPPER)
+    table.problems.raise_any()
+    file, total, notes = table.problems.file, float(weights.sum()), []
+    if weight in _COUNT or (weight == "frequency" and np.all(weights % 1 == 0) and total > 1):
+        others = _without_claims(total, settings.members)
+    elif settings.members is not None:
+        raise bad_input("the file has probabilities, so it needs no count", "leave it out", where="members")
+    elif min(abs(total - 1), abs(total / 100 - 1)) > _ROUNDING:
+        fix = "give each amount's own probability, not a cumulative one, and include the amount 0"
+        raise bad_input(f"the probabilities sum to {total:.6g}, not 1", fix, file=file)
+    else:
+        others = 0.0
+        if abs(total - 1) > 1e-6:
+            notes.append(f"The probabilities sum to {total:.6g}, and are scaled to sum to 1.")
+    if not total:
+        raise bad_input("every count is zero", "check the counts", file=file)
+    summed = None if settings.amount else columns.first_of(table, _BUCKET_TOTAL)
+    if upper and not (summed or settings.amount or columns.first_of(table, (*_BUCKET_MEAN, *columns.COST))):
+        fix = "add a column average: the middle of a wide range would overstate its claims"
+        raise bad_input("the ranges have no average claim", fix, file=file)
+    if summed and (columns.first_of(table, _BUCKET_MEAN) or weight in _PROBABILITY):
+        summed = None
+    value = summed or columns.required(table, (*_BUCKET_MEAN, *columns.COST), "the amounts", settings.amount)
+    edges = _edges(table, upper) if upper else None
+    table.keep(held := weights > 0)  # an empty range has no average
+    amounts = table.numbers(value, low=0, high=1e15 if summed else LARGEST_CLAIM) / (
+        weights[held] if summed else 1
+    )
+    if edges is not None:
+        outside = (amounts > edges[held] + 1) | (amounts < np.append(0, edges[:-1])[held] - 1)
+        table.flag(outside, value, "the average claim is outside its range", "give each range's own average")
+    table.problems.raise_any()
+    notes.append(columns.columns_read(table, {"the amount": value, "its weight": weight, "the range": upper}))
+    distribution = ClaimDistribution.of(np.append(amounts, 0.0), np.append(weights[held], others))
+    return replace(distribution, edges=edges, notes=tuple(notes))
+
+
+def _edges(table: Table, upper: str) -> Floats:
+    last = table.columns[upper][-1]
+    if as_number(last) is None and _UNLIMITED.fullmatch(as_text(last)):
+        table.columns[upper][-1] = LARGEST_CLAIM
+    edges = table.numbers(upper, low=0)
+    table.flag(np.diff(edges, prepend=-1) <= 0, upper, "the ranges must rise", "sort them, lowest first")
+    return edges
+
+
+def _raw(table: Table, settings: DistributionSettings) -> ClaimDistribution:
+    """A row for each life and year. Rows of one member and year are added."""
+    value = columns.required(table, columns.COST, "each life's claims for a year", settings.amount)
+    member, year = columns.first_of(table, columns.MEMBER), columns.first_of(table, columns.YEAR)
+    if not member and (odd := [h for h in table.headings.values() if _WEIGHT_WORDS.search(name_key(h))]):
+        fix = "head it probability if it holds each amount's own, and otherwise remove it"
+        raise bad_input(f"the column '{odd[0]}' may weight the amounts", fix, file=table.problems.file)
+    amounts = table.numbers(value, low=-LARGEST_CLAIM, high=LARGEST_CLAIM)
+    notes = [
+        columns.columns_read(table, {"the amount": value, "the member": member, "the year": member and year})
+    ]
+    if member:
+        for key in filter(None, (member, year)):
+            table.flag(table.blank(key), key, "the cell is empty", "fill it in")
+        lives = pd.Series(amounts).groupby(
+            [np.array(table.text(key)) for key in filter(None, (member, year))]
+        )
+        table.flag(
+            lives.transform("sum").to_numpy() < -0.005,
+            value,
+            "the year's claims are negative",
+            "correct them",
+        )
+        amounts = np.maximum(lives.sum().to_numpy(), 0.0)
+        if len(amounts) < len(table):
+            span = "year" if year else "file, which must cover one year"
+            notes.append(
+                f"{len(table):,} rows are added up by member over the {span}: {len(amounts):,} lives."
+            )
+    else:
+        table.flag(amounts < 0, value, "the year's claims are negative", "add a column member, to net them")
+    if settings.threshold and not member:
+        table.flag(
+            (amounts > 0) & (amounts < settings.threshold), value, "this is under the threshold", "lower it"
+        )
+    table.problems.raise_any()
+    others = _without_claims(len(amounts), settings.members)
+    if not settings.fit:
+        distribution = ClaimDistribution.of(np.append(amounts, 0.0), np.append(np.ones(len(amounts)), others))
+        notes.append(
+            f"The largest of {len(amounts):,} years of life is ${amounts.max():,.0f}; none can be larger."
+        )
+        return replace(distribution, notes=tuple(notes))
+    return _fitted(amounts, len(amounts) + others, settings, notes)
+
+
+def _cut_off(sizes: Floats) -> bool:
+    """Whether the claims crowd against a floor that is far from zero."""
+    if len(sizes) < 200:
+        return False
+    return bool(np.median(sizes) / 5 < sizes.min() < np.quantile(sizes, 0.02) < 1.03 * sizes.min())
+
+
+def _fitted(
+    amounts: Floats, lives: float, settings: DistributionSettings, notes: list[str]
+) -> ClaimDistribution:
+    sizes = amounts[(amounts > 0) & (amounts >= settings.threshold)]
+    if not settings.threshold and _cut_off(sizes):
+        fix = f"add --threshold {sizes.min():.0f}"
+        raise bad_input(
+            f"the claims stop short at ${sizes.min():,.0f}, as if smaller ones were left out", fix
+        )
+    fits = fit_severities(sizes, threshold=settings.threshold)
+    largest = _LARGEST_FITTED * sizes.max() if settings.largest is None else settings.largest
+    if largest <= max(settings.threshold, np.median(sizes)):
+        raise bad_input("this is below most of the claims", "raise it", where="largest")
+    distribution = averaged(fits, len(sizes) / lives, settings.threshold, float(largest))
+    own = np.minimum(sizes, largest).sum() / lives
+    notes.append(
+        f"The fitted models give a mean of ${distribution.mean:,.0f} a life, against ${own:,.0f} in the "
+        f"file. No life claims over ${largest:,.0f}."
+    )
+    return replace(distribution, notes=tuple(notes))

@@ -1,0 +1,90 @@
+"""A group's total claims for a year, with independent lives: by simulation, and exactly by FFT."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import stats
+
+from alm.claims.stoploss.distribution import ClaimDistribution
+from esg.common.arrays import Floats
+
+MOST_LIVES = 1_000_000
+_POINTS = 2**17
+_LOG_ODDS = 28.0  # the window leaves out a chance of exp(-28) on each side
+_CHUNK = 5000
+
+
+def simulate_totals(
+    distribution: ClaimDistribution,
+    values: Floats,
+    lives: int,
+    iterations: int,
+    generator: np.random.Generator,
+) -> Floats:
+    """[iteration, column]: the group's total of `values` [amount, column].
+
+    Counting the lives at each amount is the same as drawing them one by one, at a cost that ignores the size.
+    """
+    sizes = np.diff([*range(0, iterations, _CHUNK), iterations])
+    return np.vstack([generator.multinomial(lives, distribution.probabilities, n) @ values for n in sizes])
+
+
+@dataclass(frozen=True, eq=False)
+class Total:
+    """The distribution of a total, on evenly spaced amounts."""
+
+    amounts: Floats
+    probabilities: Floats
+
+    def cdf(self, amounts: Floats) -> Floats:
+        return np.append(0.0, self.probabilities.cumsum())[
+            np.searchsorted(self.amounts, amounts, side="right")
+        ]
+
+    def quantile(self, level: float) -> float:
+        return float(self.amounts[np.searchsorted(self.probabilities.cumsum(), level - 1e-12)])
+
+    def excess(self, attachment: float) -> float:
+        """E[(S - attachment)+]"""
+        return float(self.probabilities @ np.maximum(self.amounts - attachment, 0.0))
+
+    def limited_sd(self, attachment: float) -> float:
+        """Of min(S, attachment)."""
+        kept = np.minimum(self.amounts, attachment)
+        return float(np.sqrt(self.probabilities @ (kept - self.probabilities @ kept) ** 2))
+
+    def distance_from_normal(self) -> float:
+        """The largest gap between this distribution function and a normal one of the same moments."""
+        spread = self.limited_sd(np.inf)
+        if not spread:
+            return 0.0
+        normal = stats.norm.cdf(self.amounts, self.probabilities @ self.amounts, spread)
+        gaps = self.probabilities.cumsum() - normal
+        return float(max(gaps.max(), (self.probabilities - gaps).max()))
+
+
+def exact_total(distribution: ClaimDistribution, values: Floats, lives: int) -> Total:
+    """The `lives`-fold convolution of `values`, each split between its two nearest points to keep the mean.
+
+    The transform wraps around, so the points need only cover the window that Bernstein's inequality gives.
+    """
+    mean, top = distribution.expect(values), float(values.max())
+    if not np.ptp(values):
+        return Total(np.array([lives * top]), np.ones(1))
+    variance = lives * distribution.sd(values) ** 2
+    below, above = (
+        reach * _LOG_ODDS / 3 + np.sqrt((reach * _LOG_ODDS / 3) ** 2 + 2 * _LOG_ODDS * variance)
+        for reach in (mean, top)
+    )
+    low, high = max(lives * mean - below, 0.0), min(lives * mean + above, lives * top)
+    least = (high - low) / (_POINTS - 4)
+    power = 10.0 ** np.floor(np.log10(least))
+    step = next(s * power for s in (1, 2, 2.5, 5, 10) if s * power >= least)  # round amounts stay on points
+    position = np.round(values / step, 9)
+    whole, part = position.astype(np.int64), position % 1
+    one = np.bincount(whole % _POINTS, distribution.probabilities * (1 - part), _POINTS)
+    one += np.bincount((whole + 1) % _POINTS, distribution.probabilities * part, _POINTS)
+    first = int(low / step)
+    chances = np.roll(np.fft.irfft(np.fft.rfft(one) ** lives), -first)
+    chances[chances < 4 * abs(min(chances.min(), 0.0))] = 0.0  # the transform's rounding noise
+    return Total((first + np.arange(_POINTS)) * step, chances / chances.sum())

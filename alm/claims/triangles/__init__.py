@@ -1,0 +1,1 @@
+"""Unpaid claims from a triangle of payments by incurred period and lag."""

@@ -1,0 +1,53 @@
+"""What `alm reserve` and `alm stoploss` share: their options' types, and how they finish."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from cyclopts import Parameter
+
+from alm.cli.terminal import say, show_table
+from esg.common.cells import as_number
+from esg.common.errors import bad_input
+
+if TYPE_CHECKING:
+    from alm.report.pages import Report
+
+Names = Annotated[tuple[str, ...], Parameter(negative=(), show_default=False)]
+DayFirst = Annotated[bool | None, Parameter(negative="--month-first", show_default=False)]
+
+
+def number(text: str, option: str) -> float:
+    """25000, $25,000 or 8%."""
+    if (value := as_number(text)) is None:
+        raise bad_input(f"'{text}' is not a number", "write it as 25000, 0.08 or 8%", where=f"--{option}")
+    return value
+
+
+def numbers(**options: str | None) -> dict[str, Any]:
+    """The options that were given, as numbers."""
+    return {name: number(text, name.replace("_", "-")) for name, text in options.items() if text is not None}
+
+
+def publish(
+    report: "Report",
+    out: Path,
+    inputs: Iterable[Path | None],
+    shown: Sequence[str],
+    notes: Iterable[str] = (),
+) -> None:
+    """Write the report, and print the exhibits named in `shown` that it has."""
+    from alm.report.writer import write_report
+    from esg.common.output import output_folder
+    from esg.common.sheets import split_source
+
+    with output_folder(out, [split_source(path)[0] for path in inputs if path]) as folder:
+        write_report(report, folder)
+    for exhibit in (exhibit for exhibit in report.exhibits if exhibit.name in shown):
+        show_table(exhibit.title, *exhibit.formatted())
+    say()
+    if headline := report.pages[0].headline:
+        say(f"{headline}.")
+    for note in notes:
+        say(f"Note: {note}")
+    say(f"Wrote report.pdf, results.xlsx and tables in {out}")

@@ -1,0 +1,1 @@
+"""Reserves and stop-loss as exhibits."""

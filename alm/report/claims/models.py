@@ -1,0 +1,257 @@
+"""The fit of each model of individual claims, and the experiment with a shifting mix."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from alm.claims.individual.mix_shift import CLAIMS_A_YEAR, MixShift
+from alm.claims.individual.review import ClaimsReview
+from alm.claims.individual.sampling import LEAST_EFFECTIVE, MOST_R_HAT
+from alm.claims.periods import PERIOD_NAMES
+from alm.report import formats
+from alm.report.charts.specs import Lines, Reference
+from alm.report.claims import shared
+from alm.report.columns import Column
+from alm.report.exhibit import Exhibit
+from alm.report.pages import Report
+
+METHOD_NAMES = {
+    "chain-ladder": "Chain ladder",
+    "glm": "Poisson GLM",
+    "hierarchical": "Hierarchical",
+    "bayesian": "Bayesian",
+    "stack-and-ratio": "Stack and ratio",
+    "stack": "Stack",
+    "ratio": "Ratio method",
+    "simulation": "Simulation",
+}
+_ON_PAGE = 14
+_ROW = Column("Row in the file", "year")
+
+
+def _first_rows(table: pd.DataFrame) -> range:
+    return range(min(len(table), _ON_PAGE))
+
+
+def _more(table: pd.DataFrame) -> str:
+    return f" The workbook has all {len(table):,} rows." * (len(table) > _ON_PAGE)
+
+
+def link_ratios(review: ClaimsReview) -> Iterator[Exhibit]:
+    if not review.links:
+        return
+    section, shape, names = "Link ratios", review.links["glm"].shape, review.known.segment_names
+    table = pd.DataFrame({"step": np.repeat(np.arange(shape[0]) + 1, shape[1]), "segment": names * shape[0]})
+    table = table.assign(**{m: np.broadcast_to(links, shape).ravel() for m, links in review.links.items()})
+    ratios = {method: Column(METHOD_NAMES[method], "number", 3) for method in review.links}
+    step = Column("Step", "count")
+    yield Exhibit(
+        name="link_ratios",
+        section=section,
+        title="Link ratios by segment",
+        table=table,
+        columns={"step": step, "segment": Column("Segment", "text"), **ratios},
+        page_rows=_first_rows(table),
+        caption=f"Step 1 runs from the end of the incurred {PERIOD_NAMES[review.months]} to the end of the "
+        "next." + _more(table),
+    )
+    if review.posterior is None or (checks := review.posterior.diagnostics()).empty:
+        return
+    labels = {"mean": "Posterior mean", "p5": "5th percentile", "p95": "95th percentile", "r_hat": "R-hat"}
+    yield Exhibit(
+        name="posterior",
+        section=section,
+        title="Bayesian link ratios and the sampler's checks",
+        headline=f"The sampler {'passed' if review.posterior.converged else 'failed'} its checks: R-hat is "
+        f"at most {checks['r_hat'].max():.3f}, with {formats.count(checks['effective'].min())} effective "
+        "draws or more",
+        table=checks,
+        columns={
+            "step": step,
+            "term": Column("Term", "text", names={"link": "Link ratio"}),
+            **{name: Column(label, "number", 3) for name, label in labels.items()},
+            "effective": Column("Effective draws", "count"),
+        },
+        page_rows=_first_rows(checks),
+        caption="The link ratio is that of the segment with the most paid; other terms multiply it. To pass, "
+        f"R-hat must be at most {MOST_R_HAT} and the effective draws at least "
+        f"{LEAST_EFFECTIVE}.{_more(checks)}",
+    )
+    draws = review.distributions["bayesian"]
+    caption = "It covers the error in the link ratios and in the payments."
+    yield shared.distribution(
+        "bayesian_distribution", "Bayesian distribution of the reserve", draws, caption, section
+    )
+    if (claims := review.claim_predictions) is not None:
+        parts = {"mean": "mean", "p5": "5%", "p50": "median", "p95": "95%"}
+        money = {
+            f"{a}_{b}": Column(f"{a.title()}, {c}", "dollars", 0)
+            for a in ("next", "ultimate")
+            for b, c in parts.items()
+        }
+        yield Exhibit(
+            name="claim_predictions",
+            section=section,
+            title="Predictions for the largest open claims",
+            table=claims.sort_values("ultimate_mean", ascending=False, kind="stable"),
+            columns={
+                "row": _ROW,
+                "lag": Column("Lag", "count"),
+                "paid": Column("Paid", "dollars", 0),
+                **money,
+            },
+            page_rows=_first_rows(claims),
+            page_columns=["row", "lag", "paid", *(name for name in money if not name.endswith("p50"))],
+            caption=f"Total paid on each open, partly paid claim: one {PERIOD_NAMES[review.months]} on, and "
+            f"at the end. The model lets a total fall, as after a recovery.{_more(claims)}",
+        )
+
+
+def stack(review: ClaimsReview) -> Iterator[Exhibit]:
+    fitted, known, section = review.stack, review.known, "Stack"
+    if fitted is not None and len(fitted.open):
+        stages = {"payment": "Any more paid", "amount": "Amount", "lag": "Time to close"}
+        chosen = fitted.scores[fitted.scores["chosen"]]
+        yield Exhibit(
+            name="learners",
+            section=section,
+            title="Learners on held-out claims",
+            table=fitted.scores,
+            columns={"stage": Column("Stage", "text", names=stages), **shared.learner_columns()},
+            page_rows=[
+                row
+                for row, own in fitted.scores.groupby("stage")["deviance"].transform("max").items()
+                if own > 1e-6
+            ]
+            or None,
+            highlight=list(chosen.index),
+            caption="Three folds, by claim. Lower deviance is better. A stage with nothing to predict is "
+            "left out.",
+        )
+        months = fitted.wait / known.ticks_a_month
+        values = known.rows[fitted.open], fitted.chance, fitted.amount, months, fitted.unpaid
+        columns = {
+            "row": _ROW,
+            "chance": Column("Chance of payment", "chance"),
+            "amount": Column("Amount if paid", "dollars", 0),
+            "months": Column("Months to close", "number", 1),
+            "unpaid": Column("Unpaid", "dollars", 0),
+        }
+        table = pd.DataFrame(dict(zip(columns, values, strict=True)))
+        yield Exhibit(
+            name="open_claims", title="Each open claim", table=table, columns=columns, layout="data"
+        )
+    if (late := review.late) is not None:
+        period = PERIOD_NAMES[review.months]
+        table = pd.DataFrame(
+            {"periods_ago": range(len(late.ratios)), "reported": late.reported, "ratio": late.ratios}
+        )
+        yield Exhibit(
+            name="ratio_method",
+            section=section,
+            title="Unreported claims by the ratio method",
+            headline=f"Claims not yet reported will cost about {formats.money(late.total)}",
+            table=table.assign(unreported=late.reported * late.ratios),
+            columns={
+                "periods_ago": Column(f"Incurred, {period}s before the newest", "count"),
+                "reported": Column("Ultimate cost of those reported", "money"),
+                "ratio": Column("Ratio", "percent", 1),
+                "unreported": Column("Unreported", "money"),
+            },
+            page_rows=_first_rows(table),
+            caption=f"The plain mean of earlier {period}s' ratios, which misses their own late claims, would "
+            f"be {formats.percent(late.single_ratio, 1)} for the newest.{_more(table)}",
+        )
+
+
+def simulation(review: ClaimsReview) -> Iterator[Exhibit]:
+    if review.unreported is None:
+        return
+    section, rows, fits = "Simulation", [], []
+    for model in review.unreported:
+        counts, sizes, lags = model.counts[0], model.sizes[0], model.lags[0]
+        growth = np.nan if counts.growth is None else np.expm1(counts.growth)
+        fitted = counts.family, counts.rate, growth, sizes.family, sizes.law.mean(), lags.family
+        months = lags.mean / review.known.ticks_a_month
+        rows.append((model.name, *fitted, months, model.count, model.mean, np.sqrt(model.variance)))
+        fits += [
+            (model.name, "counts", c.family + ", growing" * (c.growth is not None), c.aic)
+            for c in model.counts
+        ]
+        fits += [(model.name, "sizes", fit.family, fit.aic) for fit in model.sizes]
+        fits += [(model.name, "lags", fit.family, fit.aic) for fit in model.lags]
+    columns = {
+        "segment": Column("Segment", "text"),
+        "counts": Column("Counts", "text", names=shared.FAMILY_NAMES),
+        "rate": Column("Claims a month", "count"),
+        "growth": Column("Yearly growth", "percent", 1),
+        "sizes": Column("Sizes", "text", names=shared.FAMILY_NAMES),
+        "mean_size": Column("Mean if paid", "dollars", 0),
+        "lags": Column("Report lag", "text", names=shared.FAMILY_NAMES),
+        "mean_lag": Column("Mean lag, months", "number", 1),
+        "claims": Column("Unreported claims", "count"),
+        "mean": Column("Mean cost", "money"),
+        "sd": Column("Standard deviation", "money"),
+    }
+    table = pd.DataFrame(rows, columns=list(columns))
+    yield Exhibit(
+        name="unreported",
+        section=section,
+        title="Counts, sizes and report lags",
+        headline=f"About {formats.count(table['claims'].sum(), 'claim')} are not yet reported",
+        table=table,
+        columns=columns,
+        caption="The mean and standard deviation are in closed form. The workbook compares the families.",
+    )
+    exact = f"{formats.money(table['mean'].sum())} and {formats.money(np.hypot.reduce(table['sd']))}"
+    caption = f"The closed forms are {exact}. The fitted parameters are taken as known."
+    draws = review.distributions["simulation"]
+    yield shared.distribution(
+        "unreported_distribution", "Distribution of unreported claims", draws, caption, section
+    )
+    families = pd.DataFrame(fits, columns=["segment", "part", "family", "aic"])
+    yield Exhibit(name="families", title="Families compared", table=families, layout="data")
+
+
+def mix_shift_report(experiment: MixShift) -> Report:
+    totals, methods = experiment.totals, list(experiment.totals.columns)
+    bias, shares = totals.mean(), experiment.by_year["bad_share"]
+    by_year = Exhibit(
+        name="errors_by_year",
+        title="Error in the reserve, by incurred year",
+        headline=f"The chain ladder misses by {formats.percent(bias['chain-ladder'], signed=True)}, and the "
+        f"claim-level GLM by {formats.percent(bias['glm'], signed=True)}",
+        table=experiment.by_year,
+        columns={
+            "year": Column("Incurred year", "year"),
+            "bad_share": Column("Share with bad credit", "percent", 0),
+            "actual": Column("Paid later", "money"),
+            **{method: Column(METHOD_NAMES[method], "money") for method in methods},
+        },
+        chart=Lines(
+            "year",
+            methods,
+            emphasis="chain-ladder",
+            y_label="Reserve less what was paid later",
+            references=[Reference(0)],
+        ),
+        caption=f"Means of {formats.count(len(totals), 'trial')}, each of {CLAIMS_A_YEAR} invented claims a "
+        "year. Claims with bad credit grow more, and their share moves from "
+        f"{formats.percent(shares.iloc[0])} to {formats.percent(shares.iloc[-1])}. After Guszcza and Lommele "
+        "(2006).",
+    )
+    table = pd.DataFrame({"bias": bias, "se": totals.sem(), "absolute_error": totals.abs().mean()})
+    labels = {"bias": "Mean error", "se": "Its standard error", "absolute_error": "Mean absolute error"}
+    overall = Exhibit(
+        name="errors",
+        title="Error in the total reserve",
+        table=table.rename_axis("method").reset_index(),
+        columns={
+            "method": Column("Method", "text", names=METHOD_NAMES),
+            **{name: Column(label, "percent", 1) for name, label in labels.items()},
+        },
+    )
+    return Report(
+        title="A shifting mix of claims", notice="Invented claims, for illustration", pages=[by_year, overall]
+    )

@@ -1,0 +1,69 @@
+"""Exhibits and wording that several of the claims reports have."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from alm.report import formats
+from alm.report.charts.specs import Lines, Reference
+from alm.report.columns import Column
+from alm.report.exhibit import Exhibit
+from alm.report.pages import Passage, TextPage
+from esg.common.arrays import Floats
+
+_LEVELS = np.array([0.005, *np.arange(1, 100) / 100, 0.995])
+_ON_PAGE = (0.05, 0.25, 0.5, 0.75, 0.9, 0.95, 0.99)
+LEARNER_NAMES = {
+    "constant": "A constant",
+    "gam": "GAM",
+    "mars": "MARS",
+    "neighbors": "Nearest neighbors",
+    "boosting": "Gradient boosting",
+    "network": "Neural network",
+}
+FAMILY_NAMES = {
+    name: name.replace("-", " ").capitalize()
+    for name in (
+        "gamma",
+        "lognormal",
+        "pareto",
+        "weibull",
+        "burr",
+        "exponential",
+        "poisson",
+        "negative-binomial",
+    )
+}
+
+
+def distribution(name: str, title: str, draws: Floats, caption: str, section: str = "") -> Exhibit:
+    """Percentiles of simulated dollars."""
+    low, high = np.quantile(draws, [0.05, 0.95])
+    return Exhibit(
+        name=name,
+        section=section,
+        title=title,
+        headline=f"Nine trials in ten fall between {formats.money(low)} and {formats.money(high)}",
+        table=pd.DataFrame({"percentile": _LEVELS, "amount": np.quantile(draws, _LEVELS)}),
+        columns={"percentile": Column("Chance of less", "percent", 0), "amount": Column("Amount", "money")},
+        chart=Lines("percentile", ["amount"], references=[Reference(float(draws.mean()), "Mean")]),
+        layout="beside",
+        page_rows=[int(np.abs(_LEVELS - level).argmin()) for level in _ON_PAGE],
+        caption=f"{formats.count(len(draws), 'trial')}: mean {formats.money(draws.mean())}, standard "
+        f"deviation {formats.money(draws.std())}. {caption}",
+    )
+
+
+def learner_columns() -> dict[str, Column]:
+    return {
+        "learner": Column("Learner", "text", names=LEARNER_NAMES),
+        "deviance": Column("Held-out deviance", "number", 3),
+        "explained": Column("Deviance explained", "percent", 1),
+        "chosen": Column("Chosen", "text", names={True: "Yes", False: ""}),
+    }
+
+
+def methods_page(passages: Sequence[Passage], notes: Sequence[str]) -> TextPage:
+    own = [Passage("Notes on this run", "\n\n".join(notes))] * bool(notes)
+    return TextPage(title="Notes, methods and limits", passages=[*own, *passages])

@@ -1,0 +1,311 @@
+"""A group's yearly claims and its stop-loss choices as exhibits."""
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from alm.claims.severity import comparison
+from alm.claims.stoploss.analysis import StopLoss
+from alm.report import formats
+from alm.report.charts.specs import Bars, Lines, Panels
+from alm.report.claims import shared
+from alm.report.columns import Column
+from alm.report.exhibit import Exhibit
+from alm.report.pages import KeyFigure, Page, Passage, Report, Summary
+
+_LIVES = Column("Lives", "count")
+_SPECIFIC = Column("Specific", "dollars", 0, missing="None")
+_PER_LIFE = {
+    "gross_mean": "Gross mean",
+    "gross_sd": "Gross s.d.",
+    "ceded_mean": "Ceded mean",
+    "net_mean": "Net mean",
+    "net_sd": "Net s.d.",
+    "ceded_specific": "Ceded, specific",
+    "ceded_aggregate": "Ceded, aggregate",
+    "premium": "Premium",
+    "total_cost": "Net plus premium",
+    "simulated_net_mean": "Simulated net mean",
+    "simulated_net_sd": "Simulated net s.d.",
+}
+_SURPLUS = {
+    "gross_surplus": "Surplus, no cover",
+    "surplus": "Surplus",
+    "simulated_surplus": "Simulated surplus",
+}
+_COLUMNS = {
+    "lives": _LIVES,
+    "specific": _SPECIFIC,
+    "aggregate_chance": Column("Chance of aggregate claim", "chance", 1),
+    **{name: Column(label, "dollars", 0) for name, label in _PER_LIFE.items()},
+    **{name: Column(label, "dollars", 0) for name, label in _SURPLUS.items()},
+}
+
+
+def stoploss_report(result: StopLoss, source: str = "") -> Report:
+    pages: list[Page] = [_summary(result), _claims(result)]
+    if result.distribution.fits:
+        pages.append(_severities(result))
+    pages += [_shapes(result), _normality(result), _grid(result), _surplus(result), _trend(result)]
+    pages.append(shared.methods_page(_passages(result), result.notes))
+    return Report(
+        title="Claim volatility and stop-loss", subtitle=f"From {source}" * bool(source), pages=pages
+    )
+
+
+def _summary(result: StopLoss) -> Summary:
+    settings, claims = result.settings, result.distribution
+    smallest = result.grid[result.grid["lives"] == result.grid["lives"].min()]
+    first = smallest.iloc[0]
+    group, confidence = formats.count(first["lives"], "life", "lives"), f"{settings.confidence * 100:g}%"
+    shown = ["specific", "premium", "total_cost", "net_sd", "surplus"]
+    return Summary(
+        title="Summary",
+        headline=f"With no cover, a group of {group} needs {formats.money(first['gross_surplus'])} of "
+        f"surplus to be {confidence} sure of a year's claims",
+        figures=[
+            KeyFigure(formats.dollars(first["gross_mean"]), "Plan's claims per life", "A year's mean"),
+            KeyFigure(
+                formats.percent(first["gross_sd"] / first["gross_mean"]),
+                "Standard deviation",
+                f"Of a year with {group}",
+            ),
+            KeyFigure(formats.percent(claims.expect((claims.amounts == 0) * 1.0)), "Lives with no claim"),
+        ],
+        sentences=[
+            f"The table is for {group}. Surplus is the group's; other amounts are per life per year.",
+            f"Premiums are expected recoveries plus a load of {formats.percent(settings.load)}. They are not "
+            "quotes.",
+        ],
+        exhibit=Exhibit(
+            name="smallest_group",
+            title="The smallest group",
+            table=smallest[shown],
+            columns={name: _COLUMNS[name] for name in shown},
+        ),
+    )
+
+
+def _claims(result: StopLoss) -> Exhibit:
+    claims = result.distribution
+    first = int(np.floor(np.log10(claims.mean))) - 1
+    limits = np.array(
+        [0.0, *(step * 10.0**power for power in range(first, first + 4) for step in (1, 2.5, 5))]
+    )
+    limits = limits[limits < claims.amounts[-1]]
+    over = claims.amounts > limits[:, None]
+    table = pd.DataFrame({
+        "amount": limits,
+        "lives": over @ claims.probabilities,
+        "dollars": np.maximum(claims.amounts - limits[:, None], 0) @ claims.probabilities / claims.mean,
+    })  # fmt: skip
+    return Exhibit(
+        name="claims",
+        title="One life's claims in a year",
+        headline=f"Claims average {formats.dollars(claims.mean)} a life, with a standard deviation of "
+        f"{formats.dollars(claims.sd(claims.amounts))}",
+        table=table,
+        columns={
+            "amount": Column("Amount", "dollars"),
+            "lives": Column("Lives above it", "percent", 2),
+            "dollars": Column("Dollars in excess", "percent", 1),
+        },
+        chart=Bars("amount", ["lives", "dollars"], y_label="Share"),
+        layout="beside",
+        caption="Before members' cost sharing.",
+    )
+
+
+def _severities(result: StopLoss) -> Exhibit:
+    table = comparison(result.distribution.fits)
+    labels = {"log_likelihood": "Log-likelihood", "aic": "AIC", "bic": "BIC"}
+    return Exhibit(
+        name="severity_models",
+        title="Claim size models",
+        headline=f"The {shared.FAMILY_NAMES[table['family'][0]]} model fits best, with "
+        f"{formats.chance(table['weight'][0])} of the weight",
+        table=table,
+        columns={
+            "family": Column("Model", "text", names=shared.FAMILY_NAMES),
+            "shape": Column("Shape", "number", 3),
+            "second_shape": Column("Second shape", "number", 3),
+            "scale": Column("Scale", "dollars", 0),
+            **{name: Column(label, "number", 1) for name, label in labels.items()},
+            "weight": Column("Weight", "chance"),
+        },
+        highlight=[0],
+        caption="Fitted by maximum likelihood, and averaged with weights from BIC. The many small claims "
+        "settle the fit, so check its tail against a carrier's table before pricing a high deductible.",
+    )
+
+
+def _shapes(result: StopLoss) -> Exhibit:
+    ends = result.normality.iloc[[0, -1]].drop_duplicates("lives")
+    edges, parts, charts = np.linspace(-4, 6, 41), list[pd.DataFrame](), []
+    for lives, mean, spread in ends[["lives", "mean", "sd"]].itertuples(index=False):
+        sample = (result.samples[lives] - mean) / (spread or 1.0)
+        shares = {
+            "simulated": np.histogram(sample, edges)[0] / len(sample),
+            "normal": np.diff(stats.norm.cdf(edges)),
+        }
+        amounts = mean + spread * (edges[:-1] + edges[1:]) / 2
+        part = pd.DataFrame({"lives": lives, "per_life": amounts, **shares})[amounts >= 0]
+        start = sum(map(len, parts))
+        title, rows = formats.count(lives, "life", "lives"), range(start, start + len(part))
+        charts.append(
+            Lines(
+                "per_life",
+                list(shares),
+                emphasis="simulated",
+                dashed=["normal"],
+                title=title,
+                rows=rows,
+                y_label="Share of years",
+            )
+        )
+        parts.append(part)
+    return Exhibit(
+        name="shapes",
+        title="A year's claims per life, beside the normal curve",
+        table=pd.concat(parts),
+        columns={
+            "lives": _LIVES,
+            "per_life": Column("Claims per life", "dollars", 0),
+            "simulated": Column("Simulated", "percent"),
+            "normal": Column("Normal", "percent"),
+        },
+        chart=Panels(charts[0], charts[1], same_scale=True) if len(charts) > 1 else charts[0],
+        caption=f"{formats.count(result.settings.iterations, 'simulated year')} with no stop-loss, in bands "
+        "of a quarter of a standard deviation. Years over six above the mean are off the chart.",
+    )
+
+
+def _normality(result: StopLoss) -> Exhibit:
+    table = result.normality
+    labels = {
+        "mean": "Mean",
+        "sample_mean": "Sample mean",
+        "sd": "Theoretical s.d.",
+        "sample_sd": "Sample s.d.",
+    }
+    gap = (table["sample_sd"] / table["sd"] - 1).abs().max()
+    return Exhibit(
+        name="normality",
+        title="The approach to normal",
+        headline=f"The sample's standard deviation is within {formats.percent(gap, 1)} of theory"
+        * bool(table["sd"].all()),
+        table=table,
+        columns={
+            "lives": _LIVES,
+            **{name: Column(label, "dollars", 0) for name, label in labels.items()},
+            "skewness": Column("Skewness", "number", 2),
+            "sample_skewness": Column("Sample skewness", "number", 2),
+            "distance_from_normal": Column("Gap from normal", "points", 1),
+        },
+        caption="Claims per life per year, with no stop-loss. Standard deviation and skewness both fall with "
+        "the square root of the lives. The gap is the most by which a normal curve misstates a cumulative "
+        "chance.",
+    )
+
+
+def _grid(result: StopLoss) -> Exhibit:
+    aggregate = result.settings.aggregate
+    shown = [
+        "lives",
+        "specific",
+        *list(_PER_LIFE)[:5],
+        "simulated_net_sd",
+        *["aggregate_chance"] * bool(aggregate),
+    ]
+    return Exhibit(
+        name="stoploss",
+        title="Claims per life per year, before and after stop-loss",
+        table=result.grid,
+        columns=_COLUMNS,
+        page_columns=[*shown, "premium", "surplus"],
+        caption="Standard deviations are of the group's average. Surplus is for the whole group."
+        + (
+            f" Aggregate cover attaches at {formats.percent(aggregate)} of expected net claims."
+            if aggregate
+            else ""
+        ),
+    )
+
+
+def _surplus(result: StopLoss) -> Exhibit:
+    grid, settings = result.grid, result.settings
+    first = grid.drop_duplicates("lives")
+    table = pd.DataFrame(
+        {"lives": first["lives"], "none": first["gross_surplus"] / first["lives"] / first["gross_mean"]}
+    )
+    columns = {"lives": _LIVES, "none": Column("No cover", "percent", 0)}
+    for specific, rows in (
+        grid.groupby("specific", dropna=False) if settings.specific or settings.aggregate else ()
+    ):
+        name = "aggregate" if np.isnan(specific) else f"specific_{specific:.15g}"
+        table[name] = (rows["surplus"] / rows["lives"] / rows["gross_mean"]).to_numpy()
+        columns[name] = Column("Aggregate" if np.isnan(specific) else formats.dollars(specific), "percent", 0)
+    return Exhibit(
+        name="surplus",
+        title=f"Surplus for {settings.confidence * 100:g}% confidence, as a share of expected claims",
+        table=table,
+        columns=columns,
+        chart=Bars("lives", list(columns)[1:], y_label="Surplus over expected gross claims"),
+        layout="below" if len(columns) <= 6 and len(table) <= 3 else "chart",
+        caption="What a year's net claims can exceed their mean by, at each specific deductible. It covers "
+        "chance alone, and not a misjudged mean or trend.",
+    )
+
+
+def _trend(result: StopLoss) -> Exhibit:
+    table = result.leveraged_trend()
+    labels = {
+        "trend": "All claims",
+        "gross_trend": "Plan, gross",
+        "net_trend": "Plan, net",
+        "ceded_trend": "Stop-loss",
+    }
+    top = table["ceded_trend"].max()
+    return Exhibit(
+        name="leveraged_trend",
+        title="Leveraged trend",
+        headline=f"When claims grow {formats.percent(result.settings.trend, 1)}, specific recoveries grow by "
+        "up to "
+        f"{formats.percent(top, 1)}" * bool(np.isfinite(top)),
+        table=table,
+        columns={
+            "specific": _SPECIFIC,
+            **{name: Column(label, "percent", 1) for name, label in labels.items()},
+        },
+        caption="A year's growth in expected cost, if deductibles and limits do not change.",
+    )
+
+
+def _passages(result: StopLoss) -> list[Passage]:
+    settings, sharing = result.settings, "The plan pays the amounts in full."
+    if settings.deductible or settings.coinsurance:
+        limit = (
+            ""
+            if settings.out_of_pocket is None
+            else f", up to {formats.dollars(settings.out_of_pocket)} in all"
+        )
+        sharing = (
+            f"Members pay the first {formats.dollars(settings.deductible)} and "
+            f"{formats.percent(settings.coinsurance)} of the rest{limit}. Gross claims are what the plan "
+            "pays after that."
+        )
+    return [
+        Passage("Cost sharing", sharing),
+        Passage(
+            "Method",
+            "Each life's claims for the year are an independent draw from one distribution. Means, standard "
+            "deviations and surplus are exact, in closed form or by fast Fourier transform. Columns marked "
+            f"sample or simulated are from a Monte Carlo simulation with seed {settings.seed}.",
+        ),
+        Passage(
+            "Limits",
+            "Real lives are not independent: an epidemic, a new drug or a misjudged trend moves them all, "
+            "and does not fade as the group grows. So aggregate cover is worth more than shown, and a large "
+            "group needs more surplus. Known large claimants, whom insurers exclude, are not modeled.",
+        ),
+    ]
