@@ -56,6 +56,10 @@ class Mortality:
     improved: Floats  # [sex, age, calendar year]: the factor on the base rate
     first_year: int  # the calendar year of projection year 0
 
+    @property
+    def improves(self) -> bool:
+        return bool((self.improved != 1).any())
+
     def rates(self, sex: int, ages: Ints, years: Ints) -> Floats:
         ages = np.clip(ages, 0, OLDEST)
         base = self.base[sex, ages]

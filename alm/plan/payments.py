@@ -90,6 +90,8 @@ def expected_payments(lives: Generation, rows: Leavers, person: str = "retiree")
         payments[:, position] *= stream.by_service[rows.service][:, None] * (
             ~free if stream.is_premium else 1
         )
+    if terms.usage:
+        payments *= terms.usage.factors(terms.streams, lives.age, years, rows.start, rows.enrolled)
     return payments, alive * known * np.where(covered, enrolled > 0, 1) * (ages < ends)
 
 

@@ -37,6 +37,16 @@ class Workforce:
 
 
 @dataclass(frozen=True)
+class Variation:
+    """One more copy of the cost indexes, whose flows only scenarios see. See `alm.valuation.variations`."""
+
+    cause: str
+    power: int
+    learned_over: int  # years
+    payroll: Floats  # [year]
+
+
+@dataclass(frozen=True)
 class Projection:
     timing: float  # when in the year flows fall: 0 or 0.5
     past: int
@@ -48,6 +58,7 @@ class Projection:
     workforce: Workforce | None  # unknown without a census
     by_status: dict[str, Floats]  # today's members: [cost index, payment year]
     by_stream: dict[str, Floats]
+    variations: tuple[Variation, ...] = ()
 
     @property
     def horizon(self) -> int:
@@ -59,7 +70,8 @@ class Projection:
 
     def trend(self, shift: float = 0.0, since: int = 0) -> Floats:
         """Cost indexes [cost index, payment year] on the actuary's assumptions."""
-        return np.array([index.path(self.past, self.future, shift, since) for index in self.indexes])
+        paths = np.array([index.path(self.past, self.future, shift, since) for index in self.indexes])
+        return np.pad(paths, ((0, len(paths) * len(self.variations)), (0, 0)))
 
     def dollars(self, flows: Floats) -> Floats:
         """Flows [..., cost index, payment year] with trend, by year from 0."""

@@ -13,6 +13,7 @@ from alm.plan.mortality import Mortality, read_improvement, read_mortality
 from alm.plan.settings import Rule, TermsSettings
 from alm.plan.sources import Sources, required
 from alm.plan.streams import Stream, StudyTrends, read_streams, short_form_streams
+from alm.plan.usage import Usage
 from esg.common.arrays import Bools, Floats, Ints
 from esg.common.errors import Problems, bad_input
 
@@ -55,6 +56,7 @@ class Terms:
     raises: Floats
     spouse_coverage: Floats  # [member's sex]
     spouse_older_by: Ints  # [member's sex]
+    usage: Usage | None = None  # from fitted behavior
 
     @cached_property
     def deferred_start(self) -> Ints:

@@ -19,6 +19,7 @@ from alm.plan.projection import Projection
 from alm.plan.sources import Sources, required
 from alm.plan.streams import StudyTrends
 from alm.plan.trend import read_trend
+from alm.study.experience_run import Behaving, check_uncertainty, with_behavior, with_variations
 from alm.study.market import Market, read_market
 from alm.study.parsing import parse_what_is_valid
 from alm.study.settings import StudySettings
@@ -54,6 +55,16 @@ class Inputs:
     holdings: Holdings | None  # None if the study has no mix
     to_run: bool  # checked for all that a run needs
     variants: dict[str, "Inputs"] = field(default_factory=dict)
+    behaving: Behaving | None = None
+
+    def project_run(self) -> Projection:
+        """To the horizon, with what scenarios need of uncertain rates and behavior."""
+        years = self.market.years
+        if isinstance(self.plan, CashFlowPlan):
+            return self.project(years)
+        return with_variations(
+            self.plan, self.settings.experience, self.behaving, lambda p: replace(self, plan=p).project(years)
+        )
 
     def project(self, horizon: int, *, closed: bool = False) -> Projection:
         if isinstance(self.plan, CashFlowPlan):
@@ -87,7 +98,7 @@ def read_inputs(data: Mapping[str, Any], file: Path, to_run: bool, market: Marke
     problems, sources = Problems(file), Sources(file.parent)
     sources.record(file)
     # Stand-ins for missing settings, so that the other checks can go on.
-    when, rate, holdings = date.today(), 0.05, None
+    when, rate, holdings, behaving = date.today(), 0.05, None, None
     plan: Plan | CashFlowPlan | None = None
     with problems.gather():
         when = required(settings.valuation_date, "valuation_date", "2025-12-31")
@@ -117,13 +128,14 @@ def read_inputs(data: Mapping[str, Any], file: Path, to_run: bool, market: Marke
             )
     elif settings.plan:
         claims = trends.get("trend") or (market.mean_trend if market else (0.0,))
+        own_trends = StudyTrends(claims, trends.get("medicare_trend", claims), trends.get("premium_trend"))
         with problems.gather("plan"):
-            plan = read_plan(
-                settings.plan,
-                StudyTrends(claims, trends.get("medicare_trend", claims), trends.get("premium_trend")),
-                sources,
-                when,
-            )
+            plan = read_plan(settings.plan, own_trends, sources, when)
+            if settings.behavior:
+                plan, behaving = with_behavior(plan, settings.behavior, own_trends, sources, when.year)
+            if settings.experience and market:
+                check_uncertainty(plan, settings.experience, problems)
+                market = replace(market, draws_levels=True)
     else:
         problems.add("the study has no plan", "add a [plan] or a [cash_flows] section", where="plan")
     _check_sections(settings, plan, to_run, problems)
@@ -153,7 +165,7 @@ def read_inputs(data: Mapping[str, Any], file: Path, to_run: bool, market: Marke
     if found:
         raise InputError(*dict.fromkeys(found))
     assert plan is not None and market is not None
-    return Inputs(settings, file, sources, when, rate, plan, market, holdings, to_run, variants)
+    return Inputs(settings, file, sources, when, rate, plan, market, holdings, to_run, variants, behaving)
 
 
 def _in_variant(name: str, problem: Problem) -> Problem:
@@ -209,7 +221,11 @@ def _check_sections(
         problems.add(
             "there is no expense without [accounting]", "remove it", where="robustness.expense_ceiling"
         )
+    if on_pay and isinstance(plan, Plan) and not plan.entrants and not plan.members["pay"].gt(0).any():
+        problems.add("the plan has no payroll", 'use "dollars"', where="robustness.solvency_basis")
     if isinstance(plan, CashFlowPlan):
+        for name in sorted({"experience", "behavior"} & settings.model_fields_set):
+            problems.add("this section needs a census", "remove it, or use a [plan]", where=name)
         if settings.accounting:
             needs.append(
                 (settings.accounting.recognition_years, "accounting.recognition_years", "7 (see the report)")

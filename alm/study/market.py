@@ -8,6 +8,7 @@ import numpy as np
 
 from alm.plan.sources import Sources
 from alm.study.settings import DEFAULT_SCENARIOS, DEFAULT_YEARS, ScenarioSettings
+from alm.valuation.variations import with_levels
 from esg.cascade.drivers import RedrawnSeed
 from esg.cascade.economy import Economy
 from esg.cascade.economy_file import read_economy
@@ -27,8 +28,13 @@ class Market:
     count: int
     years: int
     seed: int
+    draws_levels: bool = False  # of the plan's own rates
 
     def block(self, block: int, wanted: int, years: int | None = None) -> ScenarioSet:
+        scenarios = self._block(block, wanted, years)
+        return with_levels(scenarios, self.seed, block) if self.draws_levels else scenarios
+
+    def _block(self, block: int, wanted: int, years: int | None) -> ScenarioSet:
         years = years or self.years
         if self.stored is not None:
             return self.stored.select(slice(block * BLOCK_SIZE, block * BLOCK_SIZE + wanted)).first_years(
@@ -57,7 +63,7 @@ class Market:
     def worth(self, scenarios: int) -> float:
         """As a sample. With no volatility there is no sampling error, however few the scenarios."""
         certain = self.stored is None and self.economy is not None and self.economy.deterministic
-        return np.inf if certain else scenarios
+        return np.inf if certain and not self.draws_levels else scenarios
 
     @property
     def classes(self) -> tuple[str, ...]:

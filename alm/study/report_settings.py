@@ -24,6 +24,7 @@ Section = Literal[
     "stress",
     "liquidity",
     "sensitivities",
+    "experience",
     "variants",
     "settings",
     "methods",

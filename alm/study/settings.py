@@ -7,6 +7,8 @@ from pydantic import Field, field_validator, model_validator
 
 from alm.accounting.settings import AccountingSettings
 from alm.allocation.mixes import AllocationSettings
+from alm.experience.behavior.account import BehaviorSettings
+from alm.experience.uncertainty import UncertaintySettings
 from alm.fund.settings import ContributionSettings, CostSettings, FundSettings
 from alm.plan.cash_flows.settings import CashFlowSettings
 from alm.plan.settings import PlanSettings
@@ -72,6 +74,10 @@ class StudySettings(Settings):
     """How economic cost and risk are measured."""
     accounting: AccountingSettings | None = None
     """Without this table no accounting is reported."""
+    experience: UncertaintySettings | None = None
+    """With this table, each scenario draws the level of the plan's rates."""
+    behavior: BehaviorSettings | None = None
+    """With this table, fitted behavior drives participation, plan choice and account use."""
     search: SearchSettings | None = None
     """With this table, the study searches for the mixes whose cost has the least tail."""
     robustness: RobustnessSettings = RobustnessSettings()

@@ -77,7 +77,7 @@ def _run(inputs: Inputs, jobs: int, paths: bool, progress: Progress) -> Results:
     holdings, settings = inputs.holdings, inputs.settings
     assert holdings is not None
     progress("Projecting the plan", 0.0)
-    projection = inputs.project(inputs.market.years)
+    projection = inputs.project_run()
     progress("Solving frontiers", 0.0)
     frontiers = solve_frontiers(inputs, holdings, projection, jobs)
     today, chosen = Valuation(inputs, projection).funded_ratios, None

@@ -12,6 +12,7 @@ from functools import reduce
 import numpy as np
 
 from alm.plan.projection import Projection
+from alm.valuation import variations
 from esg.common.arrays import Floats
 from esg.scenarios import Outlook, ScenarioSet
 
@@ -89,6 +90,16 @@ def cost_views(projection: Projection, scenarios: ScenarioSet, shift: float = 0.
                 logs = capped - np.log(trend[members[0], : past + end, None])
             chosen = np.isin(np.arange(len(trend)), members)[:, None]
             channels.append(Channel(trend * chosen, np.exp(logs, out=logs)))
+        if projection.variations:
+            health, plain = surprises["health"].seen_from(year, past, end), list(channels)
+            for copy, variation in enumerate(projection.variations, 1):
+                weights, rows = (
+                    variations.weights(variation, scenarios, year, past, health),
+                    len(projection.indexes),
+                )
+                channels += [
+                    Channel(np.roll(c.weights, copy * rows, axis=0), c.factors * weights) for c in plain
+                ]
         yield CostView(year, past + year, channels)
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from alm.plan.projection import Projection
+from alm.valuation import variations
 from alm.valuation.scenario_costs import cost_views, pay_levels
 from alm.valuation.settings import ValuationSettings
 from esg.common.arrays import Floats
@@ -68,7 +69,7 @@ def revalue(
         this_year = np.arange(accrued.shape[2]) == view.now
         benefits[year] = view.value(projection.benefits[year] * this_year)
         funding[:, :, year] = view.value(funding_flows[year])
-    payroll = np.diagonal(projection.payroll)[:dates, None] * pay_levels(scenarios)
+    payroll = variations.payroll(projection, scenarios) * pay_levels(scenarios)
     return Liabilities(economic, funding[0], funding[1], benefits, payroll)
 
 

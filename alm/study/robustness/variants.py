@@ -24,7 +24,7 @@ def _engine(results: "Results", inputs: Inputs) -> Engine:
         getattr(inputs.settings, name) != getattr(study, name) for name in ("plan", "cash_flows", "valuation")
     ):
         with threadpool_limits(1, user_api="blas"):
-            projection = inputs.project(results.years)
+            projection = inputs.project_run()
     today = Valuation(inputs, projection).funded_ratios
     mixes = [Mix.gliding(m.name, m.glide, m.family, today) if m.glide else m for m in results.engine.mixes]
     return Engine(inputs, results.holdings, projection, mixes)

@@ -1,0 +1,65 @@
+"""`alm behavior`: members' decisions, learned from their own histories."""
+
+from pathlib import Path
+
+from alm.cli.experience import MAIN_FILES, USUAL_COLUMNS, Columns, Repeated, as_options, finish, show
+from alm.cli.terminal import say
+from esg.common.errors import InputError
+from esg.common.output import check_folder, output_folder
+
+
+def behavior(
+    file: Path,
+    /,
+    *,
+    out: Path,
+    study: Path | None = None,
+    decision: Repeated = (),
+    types: int | None = None,
+    years: int = 30,
+    scenarios: int = 200,
+    folds: int = 5,
+    seed: int = 1,
+    columns: Columns = USUAL_COLUMNS,
+) -> None:
+    """Learn who stays enrolled, in which plan, drawing how much, and roll each member forward.
+
+    Parameters
+    ----------
+    file
+        CSV or Excel, with a row for each member and year.
+    out
+        The folder for the PDF, workbook, tables and model.
+    study
+        A study to value on the fitted behavior. Its scenarios give the premiums.
+    decision
+        A column to predict, if not enrolled, plan and draw. Repeat for each, in the order they are made.
+    types
+        How many types of member, if not as many as the data supports.
+    years
+        How far to roll behavior forward.
+    scenarios
+        How many scenarios of premiums to roll it through.
+    folds
+        Members are held out in this many parts.
+    seed
+        The same seed gives the same folds and draws.
+    """
+    from alm.report.experience.behavior import write_behavior
+    from alm.study.behavior import study_behavior
+
+    options = columns.settings() | {"decisions": decision, "types": types, "years": years}
+    options |= {"scenarios": scenarios, "folds": folds, "seed": seed}
+    check_folder(out, (*MAIN_FILES, "behavior.json"), [file])
+    try:
+        result = study_behavior(file, study, **options)
+    except InputError as error:
+        raise as_options(error, options) from None
+    with output_folder(out, result.paths) as folder:
+        report = write_behavior(result, folder)
+    show(report["methods"], 4)
+    say(f"\n{report['persistence'].headline}\n{report['groups'].headline}")
+    if result.values:
+        show(report["behavior_liability"], 5)
+        show(report["liability"], 6)
+    finish(result.notes, f"behavior.json, tables and charts in {out}")

@@ -1,0 +1,1 @@
+"""A plan's own history, to rate tables and to a model of its members' behavior."""

@@ -1,0 +1,99 @@
+"""Fitted behavior as a JSON file, for a study to read."""
+
+import json
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from alm.experience.behavior.members import Behavior, Members
+from alm.experience.behavior.model import FELT, NONE, BehaviorModel, Decision, Scale, Structure
+from esg.common.errors import bad_input
+from esg.common.text import read_text
+
+KIND, FORMAT = "opeb-alm behavior", 1
+_MAY_BE_UNKNOWN = ("age", "sex", "balance")
+
+
+def behavior_text(behavior: Behavior) -> str:
+    model = behavior.model
+    data = {
+        "kind": KIND,
+        "format": FORMAT,
+        "year": behavior.year,
+        "knows_take_up": behavior.knows_take_up,
+        "structure": asdict(model.structure),
+        "inputs": model.structure.input_names(),
+        **{name: getattr(model, name).tolist() for name in ("weights", "by_type", "shares")},
+    }
+    for group in ("current", "joiners"):
+        arrays = asdict(getattr(behavior, group))
+        data[group] = {name: np.where(np.isnan(a), np.array(None), a).tolist() for name, a in arrays.items()}
+    lines = [f"{json.dumps(key)}: {json.dumps(value, allow_nan=False)}" for key, value in data.items()]
+    return "{\n" + ",\n".join(lines) + "\n}\n"
+
+
+def read_behavior(path: Path) -> Behavior:
+    text, fix = read_text(path), "run `alm behavior` again, and use the behavior.json that it writes"
+    try:
+        data = json.loads(text)
+        if data["kind"] != KIND:
+            raise ValueError
+        if data["format"] == FORMAT:
+            return _parsed(data)
+    except (ValueError, KeyError, TypeError, IndexError, RecursionError):
+        raise bad_input("not a behavior model, or one that has been damaged", fix, file=path) from None
+    raise bad_input(
+        f"the model is in format {data['format']}, and this release reads {FORMAT}", fix, file=path
+    )
+
+
+def _array(given: Any, shape: tuple[int, ...], unknown: bool = False) -> np.ndarray:
+    array = np.array(given, dtype=float)
+    if array.shape != shape or np.isinf(array).any() or (np.isnan(array).any() and not unknown):
+        raise ValueError
+    return array
+
+
+def _parsed(data: dict[str, Any]) -> Behavior:
+    given = data["structure"]
+    decisions = tuple(
+        Decision(
+            str(d["name"]),
+            tuple(map(str, d["labels"])),
+            d["values"] and tuple(_array(d["values"], (len(d["labels"]),))),
+        )
+        for d in given["decisions"]
+    )
+    age, increase = (
+        Scale(*_array([given[s][f.name] for f in fields(Scale)], (4,))) for s in ("age", "increase")
+    )
+    structure = Structure(decisions, age, increase, bool(given["leaving_is_final"]))
+    sizes, types = np.array([len(d.labels) for d in decisions]), len(data["shares"])
+    model = BehaviorModel(
+        structure,
+        _array(data["weights"], (len(structure.input_names()), sizes.sum())),
+        _array(data["by_type"], (len(FELT), types, sizes.sum())),
+        _array(data["shares"], (types,)),
+    )
+    widths = {
+        "last": len(sizes),
+        "before": len(sizes),
+        "chances": types,
+        "leaning": sizes.sum(),
+        "first_leaning": sizes.sum(),
+    }
+    groups = []
+    for group in (data["current"], data["joiners"]):
+        shapes = {f.name: (len(group["row"]), *filter(None, [widths.get(f.name)])) for f in fields(Members)}
+        arrays = {name: _array(group[name], shape, name in _MAY_BE_UNKNOWN) for name, shape in shapes.items()}
+        groups.append(
+            Members(**arrays | {name: arrays[name].astype(int) for name in ("row", "last", "before")})
+        )
+        in_range = (groups[-1].last >= NONE) & (groups[-1].last < sizes)
+        if not (
+            in_range.all() and np.allclose(groups[-1].chances.sum(axis=1), 1) and min(age.sd, increase.sd) > 0
+        ):
+            raise ValueError
+    return Behavior(model, int(data["year"]), groups[0], groups[1], bool(data["knows_take_up"]))

@@ -1,0 +1,237 @@
+"""A file of members' yearly decisions, as a panel."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from alm.experience import columns
+from alm.experience.behavior.model import DRAW, ENROLLED, NONE, PLAN, Decision, Scale, Structure
+from alm.experience.behavior.panel import Panel
+from alm.experience.exposures import name_rows
+from alm.experience.features import is_category
+from alm.experience.options import ColumnOptions
+from alm.plan.bands import OLDEST, read_sexes
+from alm.plan.sources import column_named
+from esg.common.arrays import Bools, Floats, Ints
+from esg.common.cells import as_number, name_key
+from esg.common.errors import bad_input
+from esg.common.tables import Table
+
+MOST_ROWS, MOST_CHOICES, MOST_DECISIONS, MOST_TRAITS = 500_000, 10, 6, 100
+ALIASES = {
+    "member": columns.MEMBER,
+    "year": ("plan year", "calendar year", "fiscal year"),
+    ENROLLED: ("enrollment", "covered", "participates", "participating"),
+    PLAN: ("plan choice", "plan name", "option", "plan option"),
+    "public": ("public cover",),
+    "addon": ("add on cover", "supplement"),
+    DRAW: ("draw share", "share drawn", "drawn", "hra draw", "withdrawal", "utilization"),
+    "allowance": ("hra allowance", "maximum draw"),
+    "balance": ("account balance", "hra balance"),
+    "premium": ("retiree premium",),
+    "premium_increase": ("premium change", "premium growth"),
+    "age": ("attained age",),
+    "sex": ("gender",),
+    "birth_date": ("dob", "date of birth"),
+}
+_USUAL_DECISIONS = (ENROLLED, PLAN, "public", "addon", DRAW)
+_INNER_BANDS = 4
+
+
+class BehaviorOptions(ColumnOptions):
+    decisions: tuple[str, ...] = Field((), max_length=MOST_DECISIONS)
+    """The columns to predict. The default is those of enrolled, plan, public, addon and draw that it has."""
+    types: int | None = Field(None, ge=1, le=8)
+    """How many types of member. The default is chosen by BIC, up to six."""
+    years: int = Field(30, ge=1, le=100)
+    """How far to roll behavior forward."""
+    scenarios: int = Field(200, ge=1, le=1000)
+    """How many scenarios of premiums to roll it through."""
+
+
+def read_panel(path: Path | str, options: BehaviorOptions) -> Panel:
+    table = columns.read_private(path, ALIASES, options.columns)
+    names = [column_named(table, heading) for heading in options.decisions]
+    names = sorted(
+        dict.fromkeys(names or [n for n in _USUAL_DECISIONS if n in table]), key=lambda n: n != ENROLLED
+    )
+    for name in ("member", "year"):
+        if name not in table:
+            table.problems.add(f"no column named '{name}'", f"add it, or use --column {name}=HEADING")
+    if not names:
+        table.problems.add("no column is a decision", "head them enrolled, plan or draw, or use --decision")
+    if len(table) > MOST_ROWS:
+        table.problems.add(f"the file is over the limit of {MOST_ROWS:,} rows", "use a sample of members")
+    table.problems.raise_any()
+    member, year = columns.read_members(table), table.numbers("year", low=0, high=2200)
+    assert member is not None
+    table.flag(year % 1 > 0, "year", "{} is not a whole year", "give a row for each year")
+    repeated = pd.DataFrame({"member": member, "year": year}).duplicated().to_numpy() & ~np.isnan(year)
+    table.flag(repeated, None, "this member already has a row for this year", "keep one")
+    enrolled = columns.read_yes_no(table, ENROLLED) == 1 if ENROLLED in names else np.ones(len(table), bool)
+    decisions, codes = zip(*(_read_decision(table, name, enrolled) for name in names), strict=True)
+    age, sex = _age_and_sex(table, year)
+    known = {*ALIASES, *names} - {"sex", *(set(_USUAL_DECISIONS) - set(names))}
+    chosen, notes = columns.choose_covariates(table, options, known, len(np.unique(member)))
+    covariates = columns.read_covariates(table, chosen, options)
+    if "sex" in covariates:
+        covariates["sex"] = pd.Categorical(np.where(sex == 1, "female", "male"))
+    amounts = {
+        name: table.numbers(name, low=low, high=high, optional=True)
+        for name, low, high in (("premium", 0, 1e7), ("premium_increase", -0.9, 1), ("balance", 0, 1e9))
+    }
+    table.problems.raise_any()
+    order, (traits, trait_names) = np.lexsort((year, member)), _standardized(covariates)
+    panel = Panel(
+        structure=Structure(
+            decisions, Scale.of(age) if columns.wanted("age", options) else Scale(), Scale(), False
+        ),
+        member=member[order],
+        year=year[order].astype(int),
+        codes=np.column_stack(codes)[order],
+        age=age[order],
+        sex=sex[order],
+        increase=amounts["premium_increase"][order],
+        balance=amounts["balance"][order],
+        traits=traits[:, order],
+        trait_names=trait_names,
+        row_numbers=table.row_numbers[order],
+        years=(int(year.min()), int(year.max())),
+        path=table.path,
+        notes=(*table.notes, *notes),
+    )
+    if (panel.context.gap == 1).sum() < 10 or panel.member[-1] + 1 < 2 * options.folds:
+        message = "too few members are seen in two years running"
+        raise bad_input(message, "check the member and year columns, or add history", file=table.path)
+    if "premium_increase" not in table:
+        panel = replace(panel, increase=_increases(panel, amounts["premium"][order]))
+    return _settled(panel, columns.wanted("premium", options))
+
+
+def _read_decision(table: Table, name: str, enrolled: Bools) -> tuple[Decision, Ints]:
+    if name == ENROLLED:
+        return Decision(name, ("no", "yes"), (0.0, 1.0)), enrolled.astype(int)
+    cells = {cell for cell, made in zip(table.columns[name], enrolled, strict=True) if made and cell != ""}
+    if not cells:
+        raise bad_input(f"no enrolled member has a value for '{name}'", "remove the column", file=table.path)
+    if name == DRAW or (
+        name != PLAN and all(as_number(c) is not None or as_number(c, True) is not None for c in cells)
+    ):
+        amounts = _draws(table, enrolled) if name == DRAW else table.numbers(name, optional=~enrolled)
+        return _banded(name, np.where(enrolled, amounts, np.nan))
+    table.flag(table.blank(name) & enrolled, name, "the cell is empty or an error", "enter the choice")
+    labels = columns.read_categories(table, name)
+    labels = labels.set_categories(labels[enrolled].remove_unused_categories().categories)
+    if len(labels.categories) > MOST_CHOICES:
+        message = f"{len(labels.categories)} choices are over the limit of {MOST_CHOICES}"
+        raise bad_input(message, "group them", file=table.path, where=f"column '{name}'")
+    return Decision(name, tuple(labels.categories)), np.where(enrolled, labels.codes, NONE)
+
+
+def _draws(table: Table, enrolled: Bools) -> Floats:
+    """As shares of the year's allowance."""
+    drawn = table.numbers(DRAW, low=0, optional=~enrolled)
+    if "allowance" in table and not any("%" in text for text in (table.headings[DRAW], *table.text(DRAW))):
+        allowance = table.numbers("allowance", low=0, optional=~enrolled)
+        table.flag(
+            enrolled & (allowance == 0), "allowance", "the allowance is 0", "enter it, or remove the row"
+        )
+        if np.nanmax(drawn, initial=0) > 1:  # dollars
+            drawn = drawn / np.where(allowance > 0, allowance, np.nan)
+    fix = "write a share such as 0.9 or 90%, or dollars beside an allowance column"
+    table.flag(enrolled & (drawn > 1 + 1e-9), DRAW, "the draw is over 100% of the allowance", fix)
+    return drawn
+
+
+def _banded(name: str, amounts: Floats) -> tuple[Decision, Ints]:
+    """Each amount is a choice, if there are few. Otherwise the least, the most, and bands between are."""
+    made = ~np.isnan(amounts)
+    values = amounts[made].round(9)
+    distinct, codes = np.unique(values, return_inverse=True)
+    if len(distinct) > MOST_CHOICES:
+        inner = values[(values > distinct[0]) & (values < distinct[-1])]
+        edges = np.quantile(inner, np.arange(1, _INNER_BANDS) / _INNER_BANDS, method="lower")
+        ends = [distinct[end] for end, own in ((0, 0), (-2, -1)) if np.mean(values == distinct[own]) > 0.01]
+        codes = np.unique(np.searchsorted(np.unique([*edges, *ends]), values), return_inverse=True)[1]
+    bands, form = pd.Series(values).groupby(codes), "{:.1%}" if name == DRAW else "{:.4g}"
+    labels = [
+        " to ".join(dict.fromkeys(form.format(end).replace(".0%", "%") for end in ends))
+        for ends in zip(bands.min(), bands.max(), strict=True)
+    ]
+    every = np.full(len(amounts), NONE)
+    every[made] = codes
+    return Decision(name, tuple(labels), tuple(bands.mean())), every
+
+
+def _age_and_sex(table: Table, year: Floats) -> tuple[Floats, Floats]:
+    age = table.numbers("age", low=0, high=OLDEST, optional="age" not in table)
+    if "age" not in table and "birth_date" in table:
+        latest = pd.Timestamp(int(np.clip(np.nanmax(year, initial=0), 1900, 2200)), 12, 31).date()
+        born = table.dates("birth_date", latest).astype(float) / 365.25 + 1970
+        age = np.floor(year - born + 0.5)  # nearest, on January 1
+        table.flag(~table.blank("birth_date") & ((age < 0) | (age > OLDEST)), "birth_date", *_NO_AGE)
+    if "sex" in table:
+        table.flag(table.blank("sex"), "sex", "the cell is empty or an error", "write M or F")
+    female = next((name for name in table.columns if name_key(name) == "female"), None)
+    return age, columns.read_yes_no(table, female) if female and "sex" not in table else read_sexes(table)
+
+
+_NO_AGE = "the date does not fit the year", "correct it"
+
+
+def _standardized(covariates: pd.DataFrame) -> tuple[Floats, tuple[str, ...]]:
+    found = {}
+    for name, column in covariates.items():
+        if is_category(column):
+            for label in column.value_counts().sort_index().sort_values(kind="stable").index[:-1]:
+                has = (column == label).to_numpy()  # a rare label is not scaled up as far, so it shrinks more
+                found[f"{name} = {label}"] = (has - has.mean()) / max(has.std(), 0.2)
+        else:
+            low, high = column.quantile([0.005, 0.995])  # one wild value must not set the scale
+            found[name] = Scale.of(column.clip(low, high).to_numpy())(column.to_numpy())
+    if len(found) > MOST_TRAITS:
+        message = f"the covariates make {len(found)} terms, over the limit of {MOST_TRAITS}"
+        raise bad_input(message, "name fewer with --covariate")
+    return np.array(list(found.values())).reshape(len(found), len(covariates)), tuple(found)
+
+
+def _increases(panel: Panel, premium: Floats) -> Floats:
+    """The rise in premium that each member faced before deciding.
+
+    A premium that depends on the plan chosen, or is missing for those who left, gives the decision away.
+    Then everyone gets the median rise among those who stayed in last year's plan.
+    """
+    premium = np.where(premium > 0, premium, np.nan)
+    own = np.where(panel.context.gap == 1, premium / np.roll(premium, 1) - 1, np.nan)
+    plan = panel.structure.position(PLAN)
+    if plan is None and not np.isnan(premium).any():
+        return own
+    held = np.zeros(len(own)) if plan is None else panel.context.last[:, plan]
+    stayed = pd.Series(own if plan is None else np.where(held == panel.codes[:, plan], own, np.nan))
+    by_plan, by_year = (stayed.groupby(keys).transform("median") for keys in ([panel.year, held], panel.year))
+    return by_plan.fillna(by_year).to_numpy()
+
+
+def _settled(panel: Panel, use_premiums: bool) -> Panel:
+    """Complete the structure with what only the whole history shows."""
+    structure, notes = panel.structure, list(panel.notes)
+    stops = panel.last_rows[panel.year[panel.last_rows] < panel.years[1]]
+    if structure.position(ENROLLED) is not None:
+        out = panel.context.last[:, 0] == 0
+        structure = replace(structure, leaving_is_final=not panel.codes[out, 0].any())
+        notes += ["No one enrolls again after a year out, so leaving is final"] * structure.leaving_is_final
+        if len(stops := stops[panel.codes[stops, 0] == 1]):
+            notes.append(
+                "Members whose rows stop while they are enrolled are taken as deaths, not as leavers: "
+                + name_rows(np.sort(panel.row_numbers[stops]))
+            )
+    increase = Scale.of(panel.increase) if use_premiums else Scale()
+    if increase.varies and len(np.unique(panel.increase[~np.isnan(panel.increase)].round(3))) < 8:
+        notes.append(
+            "Few different premium increases were seen, "
+            "so their effect may be that of something else in those years"
+        )
+    return replace(panel, structure=replace(structure, increase=increase), notes=tuple(notes))

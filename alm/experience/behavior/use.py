@@ -1,0 +1,125 @@
+"""Decisions as use of the plan: who is enrolled, at what relative cost, and what their accounts cost."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from alm.experience.behavior.account import BehaviorSettings
+from alm.experience.behavior.members import Behavior, Members, roll_forward
+from alm.experience.behavior.model import DRAW, ENROLLED, PLAN
+from alm.plan.lookup import YEARS
+from alm.plan.usage import Usage
+from esg.common.arrays import Floats
+from esg.common.cells import name_key
+from esg.common.errors import Problems
+
+HORIZON = 70  # years; the last one's use is held after that
+_PATHS = 12_000
+_BANDWIDTH = 2.0  # years of age
+_STREAM = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Use:
+    """[year, copy, member], for a member who is alive. Each is zero in a year out of the plan."""
+
+    enrolled: Floats
+    cost: Floats  # as a multiple of the study's
+    share: Floats  # of the allowance drawn
+    paid: Floats  # by the plan, under the account
+
+    @property
+    def factors(self) -> Floats:
+        """In the order of `alm.plan.usage`'s kinds."""
+        return np.array([self.enrolled, self.cost, self.paid])
+
+
+@dataclass(frozen=True, eq=False)
+class Driver:
+    """Fitted behavior, with the terms that put a price on it."""
+
+    behavior: Behavior
+    settings: BehaviorSettings
+
+    def check(self, problems: Problems) -> None:
+        structure, settings = self.behavior.model.structure, self.settings
+        plan = structure.position(PLAN)
+        labels = () if plan is None else structure.decisions[plan].labels
+        if settings.plan_costs and sorted(map(name_key, settings.plan_costs)) != sorted(
+            map(name_key, labels)
+        ):
+            fix = (
+                f"give one for each of: {', '.join(labels)}"
+                if labels
+                else "remove it: the model has no plans"
+            )
+            problems.add("these are not the model's plans", fix, where="behavior.plan_costs")
+        if settings.account and structure.position(DRAW) is None:
+            problems.add(
+                "the model has no draws", "add a draw column to the history", where="behavior.account"
+            )
+        if settings.account and not (
+            settings.account.balance or settings.account.credit or settings.account.plan_pays == "shortfall"
+        ):
+            problems.add(
+                "the account never holds anything", "give it a balance or a credit", where="behavior.account"
+            )
+        if structure.position(ENROLLED) is None and not (settings.plan_costs or settings.account):
+            fix = "add an enrolled column to the history, or plan_costs or an account under [behavior]"
+            problems.add(
+                "none of the model's decisions bears on the plan's cost", fix, where="behavior.model"
+            )
+        if np.isnan(self.behavior.current.age).any():
+            problems.add(
+                "the history gave no ages", "add an age column, and fit it again", where="behavior.model"
+            )
+        if not len(self.behavior.enrolled):
+            problems.add("no one is enrolled in the history's last year", "check it", where="behavior.model")
+
+    def use(self, members: Members, copies: int, increases: Floats, *, enroll_first: bool = True) -> Use:
+        """The draws are the same whatever the terms and premiums, so that differences carry little noise."""
+        structure, settings = self.behavior.model.structure, self.settings
+        paths = members.take(np.tile(np.arange(len(members)), copies))
+        rng = np.random.default_rng(_STREAM)
+        years = roll_forward(self.behavior.model, paths, increases[:, None], rng, enroll_first=enroll_first)
+        codes = np.array([year.astype(np.int8) for year in years])
+        enrolled = np.ones(codes.shape[:2]) if structure.position(ENROLLED) is None else codes[..., 0] * 1.0
+        cost, share, paid = enrolled, np.zeros(enrolled.shape), np.zeros(enrolled.shape)
+        if settings.plan_costs and (plan := structure.position(PLAN)) is not None:
+            costs = {name_key(name): value for name, value in settings.plan_costs.items()}
+            cost = (
+                enrolled
+                * np.array([costs[name_key(name)] for name in structure.decisions[plan].labels])[
+                    codes[..., plan]
+                ]
+            )
+        if settings.account and (draw := structure.position(DRAW)) is not None:
+            share = enrolled * np.array(structure.decisions[draw].values)[codes[..., draw]]
+            paid = settings.account.payments(share, paths.balance)
+        return Use(*(a.reshape(len(codes), copies, len(members)) for a in (enrolled, cost, share, paid)))
+
+    def averaged(self, use: Use, members: Members) -> Use:
+        """Everyone stays, chooses and draws as the average member does that year. Balances stay their own."""
+        shape = len(use.enrolled), 1, len(members)
+        enrolled, cost, drawn = (
+            np.broadcast_to(a.mean(axis=(1, 2), keepdims=True), shape)
+            for a in (use.enrolled, use.cost, use.share)
+        )
+        share, account = drawn / np.where(enrolled > 0, enrolled, 1), self.settings.account
+        paid = (
+            account.payments(share[:, 0], members.balance)[:, None] * enrolled if account else np.zeros(shape)
+        )
+        return Use(enrolled, cost, drawn, paid)
+
+    def usage(self, increases: Floats) -> Usage:
+        """Mean use by age at the start, from the members nearest to that age."""
+        curves = []
+        for members, known in (
+            (self.behavior.joiners, self.behavior.knows_take_up),
+            (self.behavior.enrolled, False),
+        ):
+            use = self.use(members, -(-_PATHS // len(members)), increases, enroll_first=not known)
+            distance = np.abs(YEARS[:, None] - members.age) / _BANDWIDTH
+            weights = np.exp(distance.min(axis=1, keepdims=True) - distance)
+            curves.append((use.factors.mean(axis=2) @ weights.T / weights.sum(axis=1)).transpose(0, 2, 1))
+        return Usage(np.stack(curves, axis=1))

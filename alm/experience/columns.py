@@ -1,0 +1,176 @@
+"""Columns that experience and behavior files share, and which of the rest are safe to learn from."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from datetime import date
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from alm.experience.options import ColumnOptions
+from alm.plan.sources import column_named
+from esg.common.arrays import Bools, Floats, Ints
+from esg.common.cells import Cell, as_date, as_number, as_text, name_key
+from esg.common.errors import bad_input, suggest
+from esg.common.tables import Aliases, Table, read_table
+
+MOST_COVARIATES, MOST_CATEGORIES = 40, 100
+LATEST = date(2049, 12, 31)  # two-digit years fall on or before this, unless a later limit is known
+BLANK = "(blank)"
+MEMBER = (
+    "id", "member id", "member no", "member number", "employee id", "employee no", "employee number",
+    "emp id", "ee id", "person id", "participant id", "life id", "retiree id", "policy id", "policy number",
+)  # fmt: skip
+
+_PERSONAL = re.compile(
+    r"\b(\w*name|first|last|ssn|sin|social|id|identifier|key|no|num|number|dob|\w*birth\w*|born|address|street"
+    r"|e ?mail|phone|zip\w*|postal|postcode|badge)\b"
+)
+_NOT_A_PERSON = re.compile(r"\b(plan|group|tier|region|division|department|district|employer|class|of)\b")
+_AMOUNT = re.compile(r"pay|salary|inc|premium|benefit|pension|amount|balance|cost|comp")
+_YES_NO = {
+    **dict.fromkeys(("y", "yes", "true", "t"), 1.0),
+    **dict.fromkeys(("n", "no", "false", "f"), 0.0),
+}
+_FEW_VALUES = 6  # numbers with no more values than this are taken as codes
+
+
+def read_private(path: Path | str, aliases: Aliases, renamed: Mapping[str, str]) -> Table:
+    """Read a file of members, with the user's own headings for some of the standard columns."""
+    for name in renamed:
+        if name not in aliases:
+            raise bad_input(f"'{name}' is not a known column", suggest(name, aliases), where="--column")
+    taken = set(map(name_key, renamed.values()))
+    known = {
+        name: [other for other in others if name_key(other) not in taken]
+        for name, others in aliases.items()
+        if name_key(name) not in taken
+    }
+    return read_table(path, known | {n: [h] for n, h in renamed.items()}, required=renamed, private=True)
+
+
+def read_members(table: Table) -> Ints | None:
+    """Codes in the order of the identifiers, so that folds do not depend on the order of the rows."""
+    if "member" not in table:
+        return None
+    table.flag(table.blank("member"), "member", "the cell is empty or an error", "enter the identifier")
+    codes, labels = pd.factorize(np.array(table.text("member"), dtype=object))
+    # Excel drops leading zeros from some cells and not from others.
+    return np.unique([label.casefold().lstrip("0") for label in labels], return_inverse=True)[1][codes]
+
+
+def read_yes_no(table: Table, column: str, optional: Bools | bool = False) -> Floats:
+    cells = table.columns[column]
+    known = {}
+    for cell in set(cells):
+        number = as_number(cell) if as_number(cell) is not None else as_number(cell, decimal_comma=True)
+        known[cell] = _YES_NO.get(name_key(cell), np.nan) if number is None else number
+    values = np.array([known[cell] for cell in cells], dtype=float)
+    bad = ~np.isin(values, (0, 1)) & ~(table.blank(column) & optional)
+    table.flag(bad, column, "{} is not yes or no", "write 1 or 0, or Y or N")
+    return values
+
+
+def read_categories(table: Table, column: str) -> pd.Categorical:
+    """Labels that differ only in case or spacing are one category, under its commonest spelling."""
+    cells = table.columns[column]
+    numbers = {cell: as_number(cell) for cell in set(cells)}
+    spellings: dict[str, str] = {}
+    labels = {}
+    for cell, _ in sorted(Counter(cells).items(), key=lambda item: (-item[1], as_text(item[0]))):
+        text = " ".join(as_text(cell if numbers[cell] is None else numbers[cell] or 0.0).split()) or BLANK
+        labels[cell] = spellings.setdefault(text.casefold(), text)
+    order = sorted(spellings.values(), key=lambda text: (as_number(text) or 0, text.casefold()))
+    return pd.Categorical([labels[cell] for cell in cells], order)
+
+
+def _words(heading: str) -> str:
+    return re.sub(r"[\W_]+", " ", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading.replace(".", ""))).lower()
+
+
+def _is_numeric(distinct: Collection[Cell]) -> bool:
+    filled = [cell for cell in distinct if as_text(cell).lower() not in ("", "na", "n/a")][:2000]
+    numbers = sum(as_number(cell) is not None or as_number(cell, True) is not None for cell in filled)
+    return numbers > 0.6 * len(filled)
+
+
+def _identifies(table: Table, column: str, members: int | None) -> bool:
+    """Whether a column may hold names, dates or identifiers. `members` is None if rows are not people."""
+    words, distinct = _words(table.headings[column]), set(table.columns[column]) - {""}
+    if _PERSONAL.search(words) and (re.search("birth|dob", words) or not _NOT_A_PERSON.search(words)):
+        return True
+    some = sorted(distinct, key=as_text)[:: max(len(distinct) // 200, 1)]
+    if not _is_numeric(some):
+        dated = sum(as_date(cell, False, LATEST) is not None for cell in some) > len(some) / 2
+        return dated or (members is not None and len(distinct) > max(members / 2, 2))
+    if members is None or _AMOUNT.search(words) or len(distinct) <= max(members / 2, _FEW_VALUES):
+        return False
+    numbers = np.array([as_number(cell) or 0.0 for cell in some])
+    return bool((numbers % 1 == 0).all() and (numbers.max() > 120 or len(distinct) >= members))
+
+
+def choose_covariates(
+    table: Table,
+    options: ColumnOptions,
+    known: Collection[str],
+    members: int | None,
+    unsafe: Mapping[str, str] | None = None,
+) -> tuple[list[str], list[str]]:
+    """The columns outside `known` to learn from, and notes on the others.
+
+    `unsafe` gives the reason to leave a column out unless the user names it.
+    """
+    named, ignored, _ = (
+        [
+            column_named(table, heading)
+            for heading in headings
+            if name_key(heading) not in map(name_key, known)
+        ]
+        for headings in (options.covariates, options.ignore, options.categories)
+    )
+    chosen, left_out = [], dict[str, list[str]]()
+    for column in table.columns:
+        if column in known or column in ignored or (options.covariates and column not in named):
+            continue
+        reason = None if named else (unsafe or {}).get(column)
+        if not column.strip() or table.blank(column).all():
+            reason = "as empty or unheaded"
+        elif _identifies(table, column, members):
+            reason = "as possible names, dates or identifiers"
+        if reason and named:
+            fix = "leave it out, or recode it into a few groups under another heading"
+            raise bad_input(f"'{column}' is never a covariate, {reason}", fix, file=table.path)
+        if reason:
+            left_out.setdefault(reason, []).append(table.headings[column] or "the first column")
+        else:
+            chosen.append(column)
+    if len(chosen) > MOST_COVARIATES:
+        message = f"{len(chosen)} covariates are over the limit of {MOST_COVARIATES}"
+        raise bad_input(message, "name those to use with --covariate", file=table.path)
+    return chosen, [f"Left out {reason}: {', '.join(names)}" for reason, names in left_out.items()]
+
+
+def read_covariates(table: Table, columns: Sequence[str], options: ColumnOptions) -> pd.DataFrame:
+    """Numbers as floats, and labels and codes as categoricals. A blank label is a category of its own."""
+    codes = set(map(name_key, options.categories))
+    found: dict[str, Floats | pd.Categorical] = {}
+    for column in columns:
+        distinct = set(table.columns[column])
+        if _is_numeric(distinct) and name_key(column) not in codes:
+            values = table.numbers(column)
+            few = len(np.unique(values)) <= _FEW_VALUES and not np.isnan(values).any()
+            found[column] = pd.Categorical(values).rename_categories(as_text) if few else values
+            continue
+        found[column] = labels = read_categories(table, column)
+        if len(labels.categories) > MOST_CATEGORIES:
+            message = f"{len(labels.categories):,} categories are over the limit of {MOST_CATEGORIES}"
+            table.problems.add(message, "group them, or use --ignore", where=f"column '{column}'")
+    return pd.DataFrame(found, index=pd.RangeIndex(len(table)))
+
+
+def wanted(name: str, options: ColumnOptions) -> bool:
+    """Whether a standard column, such as age, is to be a covariate."""
+    named = set(map(name_key, options.covariates))
+    return name_key(name) not in map(name_key, options.ignore) and (not named or name_key(name) in named)

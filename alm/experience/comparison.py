@@ -1,0 +1,206 @@
+"""Fit every method, compare them on members held out, and choose."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import get_args
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from alm.experience import glm
+from alm.experience.boosting import Boosted, Schedule, boost
+from alm.experience.credibility import credible_ratios
+from alm.experience.diagnostics import banded, estimate_dispersion
+from alm.experience.exposures import Exposures
+from alm.experience.features import Features, build_features
+from alm.experience.fit import ExperienceFit, MethodFit
+from alm.experience.folds import Folds, make_folds, simplest_adequate
+from alm.experience.likelihood import Sample
+from alm.experience.options import ExperienceOptions, Method
+from esg.common.arrays import Floats, Ints
+from esg.common.cells import name_key
+from esg.common.errors import bad_input, suggest
+
+_SHUFFLED_ROWS = 10_000  # of each fold, for importance
+
+
+def fit_experience(exposures: Exposures, options: ExperienceOptions) -> ExperienceFit:
+    sample, covariates = exposures.sample(), exposures.covariates
+    if not sample.exposure.any():
+        raise bad_input("no row has both exposure and a standard rate between 0 and 1", "check the file")
+    by = (
+        [name for name in covariates if name == "sex"]
+        if options.by is None
+        else _named(options.by, covariates)
+    )
+    labels = pd.Series("All", covariates.index)
+    for position, name in enumerate(by):
+        bands = banded(covariates[name], sample.expected()).astype(str)
+        labels = labels + ", " + bands if position else bands
+    groups, group_names = pd.factorize(labels, sort=True)
+    pairs = [(a, b) for a, b in (_named(pair, covariates) for pair in options.interactions)]
+    with threadpool_limits(1):  # sums come out in another order on more threads
+        features = build_features(covariates, sample.expected(), groups, pairs)
+        plain = glm.fit_glm(features.matrix, sample)
+        dispersion = estimate_dispersion(sample, features.matrix @ plain.coefficients, plain.parameters())
+        divisible = exposures.member is None and exposures.layout == "cells" and dispersion == 1
+        folds = make_folds(sample, _units(exposures), divisible, options.folds, options.seed)
+        if len(np.unique(folds.member)) < options.folds:
+            message = f"there are fewer members or cells with exposure than the {options.folds} folds"
+            raise bad_input(message, "add experience, or lower --folds")
+        contest = _Contest(sample, features, plain, dispersion, folds)
+        fits = contest.credibility() | contest.linear()
+        importance = pd.Series(dtype=float)
+        if len(covariates.columns):
+            fits["boosting"], rises = contest.boosting(options.seed)
+            importance = pd.Series(rises, covariates.columns)
+    fits = {name: fits[name] for name in get_args(Method) if name in fits}
+    if options.method and options.method not in fits:
+        raise bad_input("boosting needs a covariate", "choose another --method")
+    chosen, errors = simplest_adequate({name: fit.held_out for name, fit in fits.items()}, folds.member)
+    return ExperienceFit(
+        exposures=exposures,
+        options=options,
+        fits=fits,
+        errors=errors,
+        chosen=options.method or chosen,
+        dispersion=dispersion,
+        terms=features.terms,
+        plain=plain,
+        groups=groups,
+        group_names=list(group_names),
+        importance=importance,
+    )
+
+
+def _named(names: Sequence[str], covariates: pd.DataFrame) -> list[str]:
+    known = {name_key(name): name for name in covariates} | ({"gender": "sex"} if "sex" in covariates else {})
+    for name in names:
+        if name_key(name) not in known:
+            raise bad_input(f"'{name}' is not one of the covariates", suggest(name, covariates.columns))
+    return [known[name_key(name)] for name in names]
+
+
+def _units(exposures: Exposures) -> Ints:
+    """Members; or else input rows, ranked by their contents so that their order does not matter."""
+    if exposures.member is not None:
+        return exposures.member
+    parts = [exposures.exposure, exposures.events, exposures.rates]
+    parts += [
+        column.to_numpy() if column.dtype == float else column.cat.codes.to_numpy()
+        for _, column in exposures.covariates.items()
+    ]
+    hashes = sum(pd.util.hash_array(np.round(part.astype(float), 9)) for part in parts)
+    totals = np.zeros(len(exposures.row_numbers), dtype=np.uint64)
+    np.add.at(totals, exposures.source, hashes)
+    return np.argsort(np.argsort(totals, kind="stable"))[exposures.source]
+
+
+@dataclass(frozen=True, eq=False)
+class _Contest:
+    sample: Sample
+    features: Features
+    plain: glm.Glm
+    dispersion: float
+    folds: Folds
+
+    @cached_property
+    def _features(self) -> Features:
+        """Of the folds' rows."""
+        same = np.array_equal(self.folds.rows, np.arange(len(self.sample.events)))
+        return self.features if same else self.features.take(self.folds.rows)
+
+    @cached_property
+    def _splits(self) -> list[tuple[Sample, Ints]]:
+        """For each fold, the sample without it, and its rows."""
+        fold = self.folds.fold
+        return [(self.folds.sample.only(fold != k), np.flatnonzero(fold == k)) for k in np.unique(fold)]
+
+    def _held_out(self, predict: Callable[[int, Sample, Ints], Floats]) -> Floats:
+        """Deviance [setting, row], given a function from a fold to its rows' shifts [row, setting]."""
+        losses = np.zeros((0, 0))
+        for fold, (training, rows) in enumerate(self._splits):
+            shifts, held = predict(fold, training, rows).T, self.folds.sample.take(rows)
+            losses = losses if fold else np.empty((len(shifts), len(self.folds.rows)))
+            losses[:, rows] = [held.deviance(shift) for shift in shifts]
+        return losses
+
+    def credibility(self) -> dict[str, MethodFit]:
+        def shifts(sample: Sample, groups: Ints) -> Floats:
+            expected = np.bincount(groups, sample.expected())
+            found = credible_ratios(sample, groups, self.dispersion).values()
+            return np.column_stack([sample.shifts_to_match(groups, c.estimate * expected) for c in found])
+
+        groups, every = self._features.groups, self.features.groups
+        losses = self._held_out(lambda _, training, rows: shifts(training, groups)[groups[rows]])
+        whole = shifts(self.sample, every)[every]
+        fits = {"table": MethodFit(np.zeros(len(every)), self.folds.sample.deviance(), 0.0)}
+        for position, (name, found) in enumerate(
+            credible_ratios(self.sample, every, self.dispersion).items()
+        ):
+            fits[name] = MethodFit(whole[:, position], losses[position], float(found.z.sum()))
+        return fits
+
+    def linear(self) -> dict[str, MethodFit]:
+        matrix, whole = self._features.matrix, self.features.matrix
+        plain = [glm.fit_glm(matrix, training) for training, _ in self._splits]
+        losses = self._held_out(lambda fold, _, rows: matrix[rows] @ plain[fold].coefficients[:, None])
+        fits = {"glm": MethodFit(whole @ self.plain.coefficients, losses[0], self.plain.parameters())}
+        return fits | {name: self._penalized(mix, plain) for name, mix in glm.MIXES.items()}
+
+    def _penalized(self, mix: float, plain: list[glm.Glm]) -> MethodFit:
+        matrix, whole = self._features.matrix, self.features.matrix
+        grid = glm.penalties(whole, self.sample, mix)
+        losses = self._held_out(
+            lambda fold, training, rows: (
+                matrix[rows] @ glm.coefficient_path(matrix, training, grid, mix, plain[fold])
+            )
+        )
+        best = int(losses.sum(axis=1).argmin())
+        path = glm.coefficient_path(whole, self.sample, grid, mix, self.plain)
+        final = glm.fit_glm(whole, self.sample, grid[best], mix, self.plain)
+        training = [self.folds.sample.deviance(matrix @ coefficients).sum() for coefficients in path.T]
+        curve = pd.DataFrame({"setting": grid, "training": training, "held_out": losses.sum(axis=1)})
+        parameters = final.parameters(grid[best], mix)
+        setting = f"penalty {grid[best]:.3g}"
+        return MethodFit(whole @ final.coefficients, losses[best].copy(), parameters, setting, curve, path)
+
+    def boosting(self, seed: int) -> tuple[MethodFit, Floats]:
+        """Also each covariate's importance: the rise in held-out deviance when its values are shuffled."""
+        bins, schedule = self._features.bins, Schedule.for_rows(len(self.folds.rows))
+        kinds, held = self.features.is_category, self.folds.sample
+        models = {
+            depth: [
+                boost(bins, kinds, training, depth, schedule, self.dispersion) for training, _ in self._splits
+            ]
+            for depth in schedule.depths
+        }
+
+        def score(fitted: list[Boosted]) -> Floats:
+            return self._held_out(
+                lambda k, _, rows: fitted[k].shifts(bins[rows], held.take(rows), schedule.trees)
+            )
+
+        losses = {depth: score(fitted) for depth, fitted in models.items()}
+        depth = min(losses, key=lambda depth: losses[depth].sum(axis=1).min())
+        best = int(losses[depth].sum(axis=1).argmin())
+        final = boost(self.features.bins, kinds, self.sample, depth, schedule, self.dispersion)
+        shifts = final.shifts(self.features.bins, self.sample, schedule.trees)
+        training = [held.deviance(shift[self.folds.rows]).sum() for shift in shifts.T]
+        curve = pd.DataFrame(
+            {"setting": schedule.trees, "training": training, "held_out": losses[depth].sum(axis=1)}
+        )
+        trees, rng, rises = schedule.trees[best], np.random.default_rng(seed), np.zeros(bins.shape[1])
+        for model, (_, rows) in zip(models[depth], self._splits, strict=True):
+            some = rng.permutation(rows[np.argsort(self.folds.member[rows], kind="stable")])[:_SHUFFLED_ROWS]
+            copies = np.tile(bins[some], (len(rises) + 1, 1, 1))
+            for column in range(len(rises)):
+                copies[column, :, column] = np.roll(bins[some, column], 1)
+            part = held.take(np.tile(some, len(copies)))
+            shuffled = part.deviance(model.shifts(np.vstack(list(copies)), part, (trees,))[:, 0])
+            totals = shuffled.reshape(len(copies), -1).sum(axis=1)
+            rises += (totals[:-1] - totals[-1]) * len(rows) / len(some)
+        setting = f"{trees} tree{'s' * (trees > 1)} of depth {depth}"
+        return MethodFit(shifts[:, best].copy(), losses[depth][best], np.nan, setting, curve), rises

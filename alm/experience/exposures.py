@@ -1,0 +1,67 @@
+"""Experience in one form, whichever kind of file it came from."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from alm.experience.likelihood import Basis, Likelihood, Sample
+from alm.experience.options import Decrement
+from esg.common.arrays import Bools, Floats, Ints
+
+Layout = Literal["cells", "lives", "censuses"]
+MOST_ROWS = 5_000_000
+_ROWS_NAMED = 5
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Exposures:
+    """A row for each cell, or for each stretch of a life in which age and service do not change."""
+
+    layout: Layout
+    basis: Basis
+    decrement: Decrement | None
+    exposure: Floats
+    events: Floats
+    standard: Floats | None  # the standard table's rate
+    covariates: pd.DataFrame  # floats and categoricals
+    # What a table is looked up by, where known: sex (0 or 1), age, age_to, service, service_to, year, group.
+    keys: pd.DataFrame
+    member: Ints | None  # codes that say only which rows belong together
+    source: Ints  # the position of the input row that each came from
+    row_numbers: np.ndarray  # of every input row
+    paths: tuple[Path, ...] = ()
+    notes: tuple[str, ...] = field(default=())
+
+    @property
+    def likelihood(self) -> Likelihood:
+        return Likelihood(self.basis)
+
+    @property
+    def rates(self) -> Floats:
+        assert self.standard is not None
+        return self.standard
+
+    @property
+    def fitted_rows(self) -> Bools:
+        """No multiple of a rate of 0 fits anything, and a rate of 1 closes a table."""
+        return (self.exposure > 0) & (self.rates > 0) & (self.rates < 1)
+
+    def sample(self) -> Sample:
+        kept, likelihood = self.fitted_rows, self.likelihood
+        offset = likelihood.link(likelihood.mean_of(np.where(kept, self.rates, 0.5)))
+        return Sample(likelihood, self.exposure, self.events, offset).only(kept)
+
+    def noting(self, *notes: str) -> "Exposures":
+        return replace(self, notes=(*self.notes, *notes))
+
+    def name_rows(self, marked: Bools) -> str:
+        return name_rows(self.row_numbers[np.unique(self.source[marked])])
+
+
+def name_rows(numbers: np.ndarray) -> str:
+    """rows 4, 9 and 12 more"""
+    more = f" and {len(numbers) - _ROWS_NAMED:,} more" * (len(numbers) > _ROWS_NAMED)
+    return f"row{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers[:_ROWS_NAMED]))}{more}"

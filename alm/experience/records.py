@@ -1,0 +1,213 @@
+"""What the three kinds of experience file have in common: their headings, keys and covariates."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from alm.experience import columns
+from alm.experience.exposures import Exposures, Layout
+from alm.experience.likelihood import Basis
+from alm.experience.options import Decrement, ExperienceOptions
+from alm.plan.bands import OLDEST, SEXES, read_bands, read_sexes
+from alm.plan.members import OPEN_BAND_YEARS
+from esg.common.arrays import Floats, Ints
+from esg.common.cells import name_key
+from esg.common.errors import bad_input
+from esg.common.tables import Table
+
+EVENT_HEADINGS: dict[Decrement, tuple[str, ...]] = {
+    "mortality": ("deaths", "actual deaths"),
+    "retirement": ("retirements", "actual retirements"),
+    "turnover": ("terminations", "withdrawals", "quits", "lapses", "actual terminations"),
+    "participation": ("enrollments", "enrollees", "elections"),
+}
+ALIASES = {
+    "member": columns.MEMBER,
+    "exposure": ("exposures", "exposed", "life years", "lives exposed", "person years"),
+    "events": ("event", "actual", "actuals", *(h for headings in EVENT_HEADINGS.values() for h in headings)),
+    "expected_rate": ("standard rate", "table rate", "expected q", "expected qx", "assumed rate", "qx"),
+    "expected": ("expected events", "expected deaths", "expected retirements", "expected terminations"),
+    "sex": ("gender",),
+    "age": ("age band", "age group", "attained age"),
+    "service": ("yos", "years of service", "service band"),
+    "year": ("calendar year", "plan year", "fiscal year", "census year"),
+    "group": ("plan group", "benefit group"),
+    "birth_date": ("dob", "date of birth", "born"),
+    "hire_date": ("doh", "date of hire", "hired"),
+    "entry_date": ("entry", "start date", "issue date", "date of entry", "entered", "coverage start"),
+    "exit_date": ("exit", "end date", "termination date", "term date", "date of exit", "coverage end"),
+    "death_date": ("date of death", "dod"),
+    "entry_age": ("age at entry", "issue age"),
+    "exit_age": ("age at exit",),
+    "duration": ("time observed", "years observed"),
+    "event_time": ("time to event",),
+    "reason": ("exit reason", "cause", "termination cause", "termination reason", "exit cause"),
+    "census_date": ("census", "as of", "as of date", "valuation date", "snapshot date"),
+    "status": ("member status", "employment status"),
+    "enrolled": ("elected", "participates", "covered"),
+}
+# What a status or an exit reason says has happened.
+OUTCOMES = {
+    name_key(word): outcome
+    for outcome, words in {
+        "active": "active, a, employee, in force, none, censored, alive",
+        "mortality": "death, died, dead, deceased, d",
+        "retirement": "retirement, retired, retiree, r, pensioner, early retirement, normal retirement",
+        "turnover": ("turnover, termination, terminated, t, withdrawal, "
+"withdrew, quit, resigned, resignation, ")
+        "dismissed, left, lapse, lapsed, surrender, deferred, vested, terminated vested, tv",
+        "other": "other, disability, disabled, transfer, transferred, spouse, survivor, beneficiary, child",
+    }.items()
+    for word in words.split(", ")
+}
+_AFTER_THE_FACT = re.compile(
+    r"^(is)?(exit|death|dead|died|terminat|fitted|actual|expected|crude)|expir|cause|reason"
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Records:
+    table: Table
+    options: ExperienceOptions
+
+    def refuse(self, used_for: str, *names: str) -> None:
+        for name in names:
+            if getattr(self.options, name) is not None:
+                raise bad_input(
+                    f"this option is for {used_for}", "leave it out", where=f"--{name.replace('_', '-')}"
+                )
+
+    @cached_property
+    def member(self) -> Ints | None:
+        return columns.read_members(self.table)
+
+    def dates(self, column: str, *, optional: bool = False) -> np.ndarray:
+        latest = self.options.end if self.options.end and column == "birth_date" else columns.LATEST
+        return self.table.dates(column, latest, day_first=self.options.day_first, optional=optional)
+
+    def keys(self) -> pd.DataFrame:
+        """By input row. A band keeps both of its ends."""
+        table, found = self.table, pd.DataFrame(index=pd.RangeIndex(len(self.table)))
+        if "sex" in table:
+            self.refuse("a file with no sex column", "sex")
+            found["sex"] = read_sexes(table)
+        elif self.options.sex:
+            found["sex"] = float(SEXES.index(self.options.sex))
+        for name in ("age", "service"):
+            if name in table:
+                low, high = read_bands(table, name)
+                low = np.where(np.isinf(low), np.maximum(high - OPEN_BAND_YEARS + 1, 0), low)
+                high = np.where(np.isinf(high), low + OPEN_BAND_YEARS - 1, high)
+                found[name], found[f"{name}_to"] = low, np.minimum(high, OLDEST)
+        for name in ("sex", "age", "service"):
+            if name in table:
+                table.flag(table.blank(name), name, "the cell is empty or an error", f"enter the {name}")
+        if "year" in table:
+            found["year"] = table.numbers("year", low=0, high=2200)
+        if "group" in table:
+            found["group"] = columns.read_categories(table, "group")
+        return found
+
+    def outcomes(self, column: str) -> np.ndarray:
+        """Each row's status or reason as one of the OUTCOMES, or as "event" for the one studied."""
+        known = OUTCOMES | {"": "active"} if column == "reason" else dict(OUTCOMES)
+        labels = [name_key(cell) for cell in self.table.columns[column]]
+        if self.options.event:
+            if name_key(self.options.event) not in labels:
+                message = f"no column is headed '{self.options.event}', and no row has that {column}"
+                raise bad_input(message, "check the spelling", where="--event")
+            known = {label: known.get(label, "other") for label in labels} | {
+                name_key(self.options.event): "event"
+            }
+        else:
+            known = {
+                label: "event" if kind == self.options.decrement else kind for label, kind in known.items()
+            }
+        found = np.array([known.get(label, "") for label in labels])
+        fix = "write active, death, retirement, termination or other; or name the event with --event"
+        self.table.flag(found == "", column, f"{{}} is not a known {column}", fix)
+        return found
+
+    def exposures(
+        self,
+        layout: Layout,
+        basis: Basis,
+        source: Ints,
+        exposure: Floats,
+        events: Floats,
+        keys: pd.DataFrame,
+        notes: list[str],
+        used: tuple[str, ...] = (),
+    ) -> Exposures:
+        """Add the covariates. `used` are columns that were read under headings of their own."""
+        table, options = self.table, self.options
+        people = layout != "cells" or self.member is not None or np.nanmax(exposure, initial=0) <= 1
+        members = len(table) if self.member is None else len(np.unique(self.member))
+        known = {*ALIASES, *used} - ({"status", "duration"} if layout == "cells" else set())
+        unsafe = self._telling(known, np.bincount(source, events, len(table)) if layout == "lives" else None)
+        chosen, left_out = columns.choose_covariates(
+            table, options, known, members if people else None, unsafe
+        )
+        others = columns.read_covariates(table, chosen, options)
+        standard = table.numbers("expected_rate", low=0, high=1)[source] if "expected_rate" in table else None
+        table.problems.raise_any()
+        covariates = others.iloc[source].reset_index(drop=True)
+        for name in reversed(
+            [n for n in ("sex", "age", "service", "duration", "year", "group") if n in keys]
+        ):
+            values = (keys[name] + keys[f"{name}_to"]) / 2 if f"{name}_to" in keys else keys[name]
+            if name == "sex":
+                values = pd.Categorical.from_codes(values.astype(int), SEXES)
+            elif name != "group":
+                coded = name in map(name_key, options.categories)
+                values = (
+                    pd.Categorical(values).rename_categories("{:g}".format) if coded else values.astype(float)
+                )
+            if columns.wanted(name, options) or (
+                name in table and table.headings[name] in options.covariates
+            ):
+                covariates.insert(0, name, values)
+        covariates = covariates.drop(
+            columns=[n for n in table.columns if n in covariates and self._ignored(n)]
+        )
+        return Exposures(
+            layout=layout,
+            basis=basis,
+            decrement=options.decrement,
+            exposure=exposure,
+            events=events,
+            standard=standard,
+            covariates=covariates.loc[:, covariates.nunique() > 1],
+            keys=keys,
+            member=None if self.member is None else self.member[source],
+            source=source,
+            row_numbers=table.row_numbers,
+            notes=(*table.notes, *notes, *left_out),
+        )
+
+    def _ignored(self, column: str) -> bool:
+        return name_key(self.table.headings[column]) in map(name_key, self.options.ignore)
+
+    def _telling(self, known: set[str], events: np.ndarray | None) -> dict[str, str]:
+        """Columns filled in once the outcome was known would predict it perfectly, and uselessly."""
+        found = {}
+        for column in self.table.columns.keys() - known:
+            telling = bool(_AFTER_THE_FACT.search(name_key(column))) or name_key(column) in (
+                "ae",
+                "rate",
+                "ratio",
+            )
+            if events is not None and not telling:
+                codes = pd.factorize(np.array(self.table.text(column), dtype=object))[0]
+                lives, hits, share = np.bincount(codes), np.bincount(codes, events), events.mean()
+                never, always = (
+                    (hits == 0) & (lives * share > 25),
+                    (hits == lives) & (lives * (1 - share) > 25),
+                )
+                telling = bool((never | always).any())
+            if telling:
+                found[column] = "as giving the outcome away (--covariate keeps one)"
+        return found

@@ -1,0 +1,1 @@
+"""The reports of `alm experience` and `alm behavior`."""

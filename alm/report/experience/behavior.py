@@ -1,0 +1,197 @@
+"""The report and files of a study of behavior."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from alm.experience.behavior.analysis import PERCENTILES, BehaviorFit
+from alm.experience.behavior.model_file import behavior_text
+from alm.report.charts.specs import Bars, Fan, Lines
+from alm.report.columns import Column
+from alm.report.exhibit import Exhibit
+from alm.report.experience.member_values import member_exhibits
+from alm.report.experience.shared import closing_page, liability_change
+from alm.report.formats import count, listing, points
+from alm.report.pages import Page, Passage, Report
+from alm.report.writer import write_report
+from alm.study.behavior import BehaviorStudy
+from esg.common.output import write_csv
+
+MODELS = {"independent": "Independent years", "markov": "One-year Markov chain", "sequence": "Whole history"}
+_CASES = {"study": "The study without behavior", "behavior": "With the fitted behavior"}
+_PASSAGES = (
+    Passage(
+        "The model",
+        "Each member has a lasting type that is never seen directly. "
+        "A decision depends on the type, on traits "
+        "and age, on the premium increase, on the last two years' decisions, and on the year's earlier ones. "
+        "Every past decision, in its context, updates the chances of the member's type.",
+    ),
+    Passage(
+        "The simpler models",
+        "Both know the same traits, age and premiums. One knows nothing of earlier years, as in a usual "
+        "experience study. The other knows the last year alone.",
+    ),
+    Passage(
+        "Limits",
+        "A few years of history say little about decades. Traits stay as they last were. Ages and premium "
+        "increases beyond those seen count as the nearest that were. The roll forward leaves out deaths; a "
+        "liability allows for them.",
+    ),
+)
+
+
+def log_loss(fit: BehaviorFit) -> Exhibit:
+    table = fit.validation.log_loss
+    clear = table.set_index("model").eval("over_sequence > 2 * over_sequence_se")
+    beaten = [
+        words
+        for name, words in (("independent", "independent years"), ("markov", "a Markov chain"))
+        if clear[name]
+    ]
+    headline = f"Members' whole histories predict better than {listing(beaten, 'or')}"
+    parts = {
+        f"{d.name}_log_loss": Column(f"Of which {d.name}", "number", 4) for d in fit.panel.structure.decisions
+    }
+    return Exhibit(
+        name="methods",
+        title="Held-out log loss",
+        headline=headline if beaten else "Members' histories predict no better than independent years",
+        table=table,
+        columns={
+            "model": Column("Model", "text", names=MODELS),
+            "holdout_log_loss": Column("Log loss", "number", 4),
+            "over_sequence": Column("Over whole history", "number", 4),
+            "over_sequence_se": Column("Standard error", "number", 4),
+            **parts,
+        },
+        chart=Bars("model", ["holdout_log_loss"], horizontal=True, x_label=""),
+        layout="below",
+        highlight=[-1],
+        caption="Per member-year, after each member's first, "
+        f"on {count(fit.options.folds, 'fold')} of members. Lower is better.",
+    )
+
+
+def persistence(fit: BehaviorFit) -> Exhibit:
+    table = fit.validation.persistence
+    gaps = {
+        name: np.average((table[name] - table["observed"]).abs(), weights=table["cases"]) for name in MODELS
+    }
+    return Exhibit(
+        name="persistence",
+        title="Persistence, observed and simulated",
+        headline=f"Simulated persistence is off by {points(gaps['sequence'])} on average, against "
+        f"{points(gaps['independent'])} with independent years",
+        table=table,
+        columns={
+            "decision": Column("Decision", "text"),
+            "measure": Column("Measure", "text"),
+            "cases": Column("Cases", "count"),
+            "observed": Column("Observed", "percent", 1),
+            "observed_se": Column("Standard error", "points", 1),
+            **{name: Column(label, "percent", 1) for name, label in MODELS.items()},
+        },
+        caption="Held-out members' years are simulated again from their first year alone, "
+        "in the context that they had.",
+    )
+
+
+def _measure(name: str, fit: BehaviorFit) -> Column:
+    amounts = [d for d in fit.panel.structure.decisions if d.values and name in (d.name, f"mean {d.name}")]
+    is_share = all(0 <= value <= 1 for d in amounts for value in d.values or ())
+    return Column(name[:1].upper() + name[1:], "percent", 0) if is_share else Column(name, "number")
+
+
+def groups(fit: BehaviorFit) -> Exhibit:
+    table = fit.groups
+    return Exhibit(
+        name="groups",
+        title="Groups of members",
+        headline=f"Members fall into {len(table)} groups by how they behave"
+        if len(table) > 1
+        else "No lasting groups of members stand out",
+        table=table,
+        columns={name: _measure(name, fit) for name in table.columns[3:]}
+        | {
+            "group": Column("Group", "count"),
+            "members": Column("Members", "count"),
+            "certainty": Column("Certainty", "percent", 0),
+        },
+        caption="Each member is in the group of their likeliest type, "
+        "and certainty is the mean chance of that type. The "
+        "other columns are what the group's members did. tables/members.csv has each member's chances.",
+    )
+
+
+def projections(result: BehaviorStudy) -> Iterator[Exhibit]:
+    table, fit, bands = result.projection, result.fit, [f"p{p}" for p in PERCENTILES]
+    caption = (
+        f"For the {count(len(fit.behavior.current), 'member')} of {fit.behavior.year}, "
+        "while alive, among those who make the decision."
+    )
+    if result.premiums_from:
+        caption += f" Premiums follow health inflation in {result.premiums_from}."
+    common = {"measure": Column("Measure", "text"), "year": Column("Year", "year"), "mean": Column("Mean")}
+    yield Exhibit(
+        name="projection", title="Behavior rolled forward", table=table, columns=common, layout="data"
+    )
+    for number, decision in enumerate(fit.panel.structure.decisions, 1):
+        own = table[
+            table["measure"].isin([decision.name, f"mean {decision.name}"])
+            | table["measure"].str.startswith(f"{decision.name} = ")
+        ]
+        if len(own) < 2:
+            continue
+        style = _measure(own["measure"].iloc[0], fit)
+        columns = {name: Column(f"{p}th", style.unit) for name, p in zip(bands, PERCENTILES, strict=True)}
+        ends = [style.show(value) for value in own["mean"].iloc[[0, -1]]]
+        single = decision.values is not None
+        yield Exhibit(
+            name=f"projection_{number}",
+            title=f"Rolled forward: {decision.name}",
+            headline=(
+                f"{style.label} goes from {ends[0]} in {own['year'].min()} "
+                f"to {ends[1]} in {own['year'].max()}"
+            )
+            * single,
+            table=own,
+            columns=common | columns | {"mean": Column("Mean", style.unit)},
+            chart=Fan("year", bands, y_label=style.label, include=[0])
+            if single
+            else Lines("year", ["mean"], by="measure", y_label="Share", include=[0]),
+            caption=caption
+            + f" Bands cover {count(fit.options.scenarios, 'scenario')} and members' own chance." * single,
+        )
+
+
+def behavior_report(result: BehaviorStudy) -> Report:
+    fit = result.fit
+    pages: list[Page] = [log_loss(fit), persistence(fit), groups(fit), *projections(result)]
+    if result.values and result.liability is not None:
+        caption = (
+            "For the whole plan. Retirees now leave and change plans as the model says, "
+            "and any accounts are added."
+        )
+        pages += [
+            *member_exhibits(result.values),
+            liability_change(result.liability, _CASES, "behavior", "the fitted behavior", caption),
+        ]
+    pages.append(
+        Exhibit(name="coefficients", title="The model's log odds", table=fit.coefficients, layout="data")
+    )
+    pages.append(closing_page(result.notes, result.paths, _PASSAGES))
+    first, last = fit.panel.years
+    subtitle = f"{count(fit.panel.member[-1] + 1, 'member')}, {first} to {last}, from {result.paths[0].name}"
+    return Report(title="Member behavior", subtitle=subtitle, pages=pages)
+
+
+def write_behavior(result: BehaviorStudy, folder: Path) -> Report:
+    """Call it inside `output_folder`."""
+    report = behavior_report(result)
+    write_report(report, folder)
+    write_csv(result.fit.members, folder / "tables" / "members.csv")
+    write_csv(result.sequences, folder / "tables" / "sequences.csv")
+    (folder / "behavior.json").write_text(behavior_text(result.fit.behavior), encoding="utf-8")
+    return report

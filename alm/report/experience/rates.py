@@ -1,0 +1,98 @@
+"""The report and files of an experience study."""
+
+from pathlib import Path
+
+import tomli_w
+
+from alm.report.columns import Column
+from alm.report.exhibit import Exhibit
+from alm.report.experience import methods, ratios, words
+from alm.report.experience.shared import closing_page, liability_change
+from alm.report.formats import count, money, percent
+from alm.report.pages import KeyFigure, Page, Report, Summary
+from alm.report.writer import write_report
+from alm.study.experience import ExperienceStudy
+from alm.study.parsing import with_changes
+from esg.common.output import write_csv
+
+_MOST_IN_WORKBOOK = 10_000
+
+
+def summary(result: ExperienceStudy) -> Summary:
+    fit, whole = result.fit, result.fit.actual_to_expected.iloc[0]
+    interval = f"95% interval {percent(whole['low'])} to {percent(whole['high'])}"
+    figures = [
+        KeyFigure(count(whole["actual"]), "Events", f"on {count(whole['exposure'])} of exposure"),
+        KeyFigure(percent(whole["ratio"]), "Actual to expected", interval),
+        KeyFigure(percent(whole["fitted_ratio"]), "Chosen rates to the table", words.METHODS[fit.chosen]),
+    ]
+    if result.liability is not None:
+        change, share = result.liability.set_index("case").loc["chosen", ["change", "relative_change"]]
+        figures.append(
+            KeyFigure(money(change, signed=True), "Accrued liability", percent(share, 1, signed=True))
+        )
+    sentences = [
+        f"{methods.why_chosen(fit)}.",
+        f"The level of the rates is uncertain by about {percent(fit.level_sd, 1)}, as a standard deviation.",
+        words.BASES[fit.exposures.basis],
+    ]
+    if result.notes:
+        sentences.append(f"The last page has {count(len(result.notes), 'note')} on the data.")
+    return Summary(
+        title="Summary",
+        headline=(
+            f"{(fit.exposures.decrement or 'experience').capitalize()} ran "
+            f"at {percent(whole['ratio'])} of the standard table"
+        ),
+        figures=figures,
+        sentences=sentences,
+    )
+
+
+def experience_report(result: ExperienceStudy) -> Report:
+    fit = result.fit
+    pages: list[Page] = [summary(result), methods.comparison(fit)]
+    if result.liability is not None:
+        caption = "The ends are those of the 95% range of the rates' level."
+        pages.append(liability_change(result.liability, words.CASES, "chosen", "the chosen rates", caption))
+    pages += [ratios.rate_table(name, table, fit) for name, table in result.tables.items()]
+    pages += [*ratios.actual_to_expected(fit), *ratios.interactions(fit), ratios.credibility(fit)]
+    pages += [methods.bias_variance(fit), methods.coefficient_paths(fit), *methods.importance(fit)]
+    pages += [methods.coefficients(fit), closing_page(result.notes, result.paths, words.PASSAGES)]
+    if len(fit.fitted) <= _MOST_IN_WORKBOOK:
+        columns = {
+            name: Column(name.replace("_", " ").capitalize(), "percent", 3)
+            for name in ("expected_rate", "fitted_rate")
+        }
+        columns |= {name: Column(name.capitalize()) for name in ("row", "exposure", "events")}
+        pages.append(
+            Exhibit(
+                name="fitted", title="Fitted rates by row", table=fit.fitted, columns=columns, layout="data"
+            )
+        )
+    subject = fit.exposures.decrement
+    title = f"{subject.capitalize()} experience study" if subject else "Experience study"
+    return Report(
+        title=title, subtitle=f"From {', '.join(path.name for path in fit.exposures.paths)}", pages=pages
+    )
+
+
+def write_experience(result: ExperienceStudy, folder: Path) -> Report:
+    """Call it inside `output_folder`."""
+    report = experience_report(result)
+    write_report(report, folder)
+    if len(result.fit.fitted) > _MOST_IN_WORKBOOK:
+        write_csv(result.fit.fitted, folder / "tables" / "fitted.csv")
+    if result.changes:
+        changes = result.changes | {
+            f"experience.{result.fit.exposures.decrement}_sd": min(round(result.fit.level_sd, 4), 0.5)
+        }
+        text = (
+            "# Put these in the study file, in place of any of the same name, "
+            "and copy the tables that they name\n"
+            "# beside it. [experience] is optional: with it, each scenario draws the level of the rates.\n"
+        )
+        (folder / "study_changes.toml").write_text(
+            text + tomli_w.dumps(with_changes({}, changes)), encoding="utf-8"
+        )
+    return report

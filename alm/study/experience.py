@@ -1,0 +1,177 @@
+"""An experience study from end to end: its standard table, its fit, its rate tables and the liability."""
+
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from alm.experience.assumption import Assumption, RateTable, study_assumption
+from alm.experience.comparison import fit_experience
+from alm.experience.exposures import Exposures
+from alm.experience.fit import ExperienceFit
+from alm.experience.options import Decrement, ExperienceOptions
+from alm.experience.rate_tables import to_frame
+from alm.experience.reading import read_exposures
+from alm.experience.standard import fitted_tables, named_standard, with_standard
+from alm.plan.plan import Plan
+from alm.plan.sources import Sources
+from alm.study.study import Study
+from esg.common.errors import InputError, bad_input
+from esg.common.output import write_csv
+from esg.common.settings import parse_settings
+
+MEASURES = ["pv_benefits", "accrued_liability", "service_cost"]
+_NORMAL_95 = 1.959964
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ExperienceStudy:
+    fit: ExperienceFit
+    tables: dict[str, RateTable]  # by the name of each one's file
+    changes: dict[str, Any]  # to a study file, by dotted key, with the files in tables/
+    liability: pd.DataFrame | None  # a row for each case; None without a study
+    notes: tuple[str, ...]
+    paths: tuple[Path, ...]  # every file that was read
+
+
+def study_experience(
+    files: Path | str | Sequence[Path | str], study: Study | Path | str | None = None, **options: Any
+) -> ExperienceStudy:
+    """`options` are the fields of `ExperienceOptions`."""
+    settings = parse_settings(ExperienceOptions, options)
+    study = study if study is None or isinstance(study, Study) else Study.load(study)
+    exposures = read_exposures([files] if isinstance(files, Path | str) else files, settings)
+    sources, own = Sources(Path()), None
+    exposures, standard = named_standard(exposures, settings, sources)
+    if study:
+        exposures = exposures if exposures.decrement else _recognized(exposures, study)
+        assert exposures.decrement is not None
+        own = _assumption(study, exposures.decrement, exposures)
+    exposures = with_standard(exposures, standard, own)
+    fit = fit_experience(exposures, settings)
+    found, notes = fitted_tables(exposures, fit.rates(), own or standard)
+    tables = _named(found)
+    return ExperienceStudy(
+        fit,
+        tables,
+        _changes(study, exposures.decrement, tables, "tables"),
+        _liability(study, own, fit, found) if study and own else None,
+        (*exposures.notes, *sources.notes, *notes),
+        (*exposures.paths, *sources.paths, *(study.inputs.sources.paths if study else ())),
+    )
+
+
+def _assumption(study: Study, decrement: Decrement, exposures: Exposures) -> Assumption:
+    plan, settings = study.inputs.plan, study.settings.plan
+    if not isinstance(plan, Plan) or settings is None:
+        message = "a study of the actuary's cash flows has no rates to change"
+        raise bad_input(message, "use a study with a [plan], or leave out --study", file=study.inputs.file)
+    behaving = study.inputs.behaving
+    if decrement == "participation" and behaving and behaving.driver.behavior.knows_take_up:
+        message = "fitted behavior sets this study's participation"
+        raise bad_input(
+            message, "remove its [behavior] section, or leave out --study", file=study.inputs.file
+        )
+    found = study_assumption(plan, settings, decrement, Sources(study.inputs.file.parent))
+    if not found.tables:
+        raise bad_input(f"the study has no {decrement} rates", "leave out --study", file=study.inputs.file)
+    if decrement in ("mortality", "participation"):
+        return found
+    return found.along(exposures.keys, "service" if decrement == "turnover" else "age")
+
+
+def _recognized(exposures: Exposures, study: Study) -> Exposures:
+    """The decrement whose rates in the study are near the file's expected rates, if there is just one."""
+    near: list[Decrement] = []
+    candidates: tuple[Decrement, ...] = ("mortality", "retirement", "turnover", "participation")
+    for decrement in candidates if exposures.standard is not None else ():
+        try:
+            rates = _assumption(study, decrement, exposures).place(exposures.keys).rate
+        except InputError:
+            continue
+        if exposures.exposure @ np.abs(rates - exposures.rates) < 0.25 * exposures.exposure @ exposures.rates:
+            near.append(decrement)
+    if len(near) != 1:
+        fix = "add --decrement mortality, retirement, turnover or participation"
+        raise bad_input("it is not clear which of the study's rates this experience is for", fix)
+    note = f"Taken as {near[0]}, because the expected rates are near the study's (see --decrement)"
+    return replace(exposures, decrement=near[0]).noting(note)
+
+
+def _named(tables: list[RateTable]) -> dict[str, RateTable]:
+    return {"rates" + f"_{number}" * (number > 1): table for number, table in enumerate(tables, 1)}
+
+
+def _typed(study: Study | None, key: str) -> Any:
+    value: Any = study.data if study else None
+    for part in key.split("."):
+        value = value.get(part) if isinstance(value, dict) else None
+    return value
+
+
+def _changes(
+    study: Study | None, decrement: Decrement | None, tables: dict[str, RateTable], folder: str
+) -> dict[str, Any]:
+    changes: dict[str, Any] = {}
+    for name, table in tables.items() if decrement else ():
+        key, file = table.setting or f"plan.{decrement}", f"{folder}/{name}.csv"
+        before = changes.get(key, _typed(study, key))
+        if decrement == "participation":
+            changes[key] = float(table.values[0, 0])
+        elif decrement == "mortality":
+            dated = table.mortality and (study or table.mortality.improves)
+            changes[key] = (
+                {"table": file, "base_year": table.mortality.first_year}
+                if table.mortality and dated
+                else file
+            )
+            # Actives and the disabled take the retirees' setting by default, and were not studied.
+            for other in ("active_mortality", "disabled_mortality") if before else ():
+                beside = key.removesuffix("mortality") + other
+                if not _typed(study, beside) and not _typed(study, f"plan.{other}"):
+                    changes[beside] = before
+        elif isinstance(before, list):
+            changes[key] = [file if place == table.position else old for place, old in enumerate(before)]
+        else:
+            changes[key] = file
+    if study and study.settings.plan and "plan.active_mortality" in changes:
+        for group in study.settings.plan.groups:  # a group's own table would now yield to the plan's
+            for other in ("active_mortality", "disabled_mortality"):
+                if (own := _typed(study, f"plan.groups.{group}.mortality")) and not _typed(
+                    study, f"plan.groups.{group}.{other}"
+                ):
+                    changes[f"plan.groups.{group}.{other}"] = own
+    return changes
+
+
+def _liability(study: Study, own: Assumption, fit: ExperienceFit, chosen: list[RateTable]) -> pd.DataFrame:
+    """The study as it is, on the chosen rates, and at each end of the 95% range of their level."""
+    exposures = fit.exposures
+    cases = {"chosen": chosen}
+    rates = own.place(exposures.keys).rate
+    if not np.isnan(rates).any() and not np.allclose(rates, exposures.rates, rtol=1e-4):
+        cases = {"standard": fitted_tables(exposures, exposures.rates, own)[0], **cases}
+    for name, sign in (("chosen_low", -1), ("chosen_high", 1)):
+        factor = np.exp(sign * _NORMAL_95 * fit.level_sd)
+        cases[name] = [replace(table, values=1 - (1 - table.values) ** factor) for table in chosen]
+    studies = {"study": study}
+    with tempfile.TemporaryDirectory() as folder:
+        for case, tables in cases.items():
+            for name, table in _named(tables).items():
+                write_csv(to_frame(table), Path(folder) / f"{name}.csv")
+            changes = _changes(study, exposures.decrement, _named(tables), Path(folder).as_posix())
+            studies[case] = study.changed({**changes, "variants": None})
+    return compare_valuations(studies)
+
+
+def compare_valuations(studies: dict[str, Study]) -> pd.DataFrame:
+    """A row for each case, with the change in the accrued liability from the first."""
+    values = {case: study.value().summary[MEASURES] for case, study in studies.items()}
+    table = pd.DataFrame(values).T.rename_axis(index="case", columns=None)
+    base = table["accrued_liability"].iloc[0]
+    table["change"] = table["accrued_liability"] - base
+    return table.assign(relative_change=table["change"] / base if base else 0.0).reset_index()
