@@ -56,9 +56,8 @@ OUTCOMES = {
         "active": "active, a, employee, in force, none, censored, alive",
         "mortality": "death, died, dead, deceased, d",
         "retirement": "retirement, retired, retiree, r, pensioner, early retirement, normal retirement",
-        "turnover": ("turnover, termination, terminated, t, withdrawal, "
-"withdrew, quit, resigned, resignation, ")
-        "dismissed, left, lapse, lapsed, surrender, deferred, vested, terminated vested, tv",
+        "turnover": "turnover, termination, terminated, t, withdrawal, withdrew, quit, resigned, left, "
+        "resignation, dismissed, lapse, lapsed, surrender, deferred, vested, terminated vested, tv",
         "other": "other, disability, disabled, transfer, transferred, spouse, survivor, beneficiary, child",
     }.items()
     for word in words.split(", ")
