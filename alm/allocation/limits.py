@@ -93,8 +93,11 @@ class Group(Settings):
     """A range for the total of several classes."""
 
     classes: Names = Field(min_length=1)
+    """The classes in the group."""
     min: Share | None = None
+    """The least that they hold together."""
     max: Share | None = None
+    """The most."""
 
     @model_validator(mode="after")
     def _has_a_range(self) -> Self:
