@@ -12,6 +12,7 @@ import numpy as np
 
 from alm.plan.trend import CostIndex
 from esg.common.arrays import Floats
+from esg.scenarios import ScenarioSet
 
 Attribute = Literal["exit", "full_eligibility"]
 
@@ -59,6 +60,7 @@ class Projection:
     by_status: dict[str, Floats]  # today's members: [cost index, payment year]
     by_stream: dict[str, Floats]
     variations: tuple[Variation, ...] = ()
+    noise: Callable[["Projection", ScenarioSet], Floats] | None = None  # added to benefits [year, scenario]
 
     @property
     def horizon(self) -> int:

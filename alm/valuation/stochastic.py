@@ -69,6 +69,8 @@ def revalue(
         this_year = np.arange(accrued.shape[2]) == view.now
         benefits[year] = view.value(projection.benefits[year] * this_year)
         funding[:, :, year] = view.value(funding_flows[year])
+    if projection.noise:
+        benefits += projection.noise(projection, scenarios)
     payroll = variations.payroll(projection, scenarios) * pay_levels(scenarios)
     return Liabilities(economic, funding[0], funding[1], benefits, payroll)
 

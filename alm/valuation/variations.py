@@ -28,6 +28,7 @@ PREMIUM_STEP = 0.04  # more yearly growth in premiums at x = 1
 @dataclass(frozen=True, kw_only=True)
 class DrawnScenarios(ScenarioSet):
     levels: Floats  # [each of LEVELS, scenario], standard normal
+    key: tuple[int, int]  # the seed and the block, for draws that depend on the plan
 
     def select(self, scenarios: slice) -> ScenarioSet:
         return replace(super().select(scenarios), levels=self.levels[:, scenarios])  # type: ignore[call-arg]
@@ -36,7 +37,7 @@ class DrawnScenarios(ScenarioSet):
 def with_levels(scenarios: ScenarioSet, seed: int, block: int) -> DrawnScenarios:
     draws = np.array([stream(seed, block, f"level_{name}").standard_normal(BLOCK_SIZE) for name in LEVELS])
     parts = {field.name: getattr(scenarios, field.name) for field in fields(ScenarioSet)}
-    return DrawnScenarios(**parts, levels=draws[:, : scenarios.count])
+    return DrawnScenarios(**parts, levels=draws[:, : scenarios.count], key=(seed, block))
 
 
 def _terms(parts: Sequence[Floats]) -> list[Floats]:

@@ -12,16 +12,14 @@ import pandas as pd
 from pydantic import BeforeValidator, Field
 from scipy import stats
 
-from alm.claims.stoploss.coverage import USUAL_LOAD, CostSharing, Load, retained
+from alm.claims.stoploss.coverage import USUAL_LOAD, Aggregate, CostSharing, Load, Specific, retained
 from alm.claims.stoploss.distribution import ClaimDistribution
 from alm.claims.stoploss.totals import MOST_LIVES, Total, exact_total, simulate_totals
 from esg.common.arrays import Floats
 from esg.common.errors import bad_input
-from esg.common.settings import Dollars, Rate, decimal_between, parse_settings
+from esg.common.settings import Rate, decimal_between, parse_settings
 
 HENDRICKSON_LIVES = (50, 100, 500, 1000, 2500, 5000, 10_000)
-Aggregate = Annotated[float, BeforeValidator(decimal_between(1, 5))]
-Specific = Annotated[Dollars, Field(ge=1)]
 
 
 class StopLossSettings(CostSharing):

@@ -3,12 +3,14 @@
 from typing import Annotated
 
 import numpy as np
-from pydantic import BeforeValidator, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from esg.common.arrays import Floats
 from esg.common.settings import Dollars, Settings, decimal_between
 
 Load = Annotated[float, BeforeValidator(decimal_between(0, 3))]
+Aggregate = Annotated[float, BeforeValidator(decimal_between(1, 5))]
+Specific = Annotated[Dollars, Field(ge=1)]
 USUAL_LOAD = 0.4
 
 

@@ -8,9 +8,6 @@ import numpy as np
 from alm.claims.severity import Severity, model_weights
 from esg.common.arrays import Floats
 
-_BUCKET_WIDTH = 0.04  # as a share of the amount; merging within it loses about 0.01% of the variance
-_FEW = 400
-
 
 @dataclass(frozen=True, eq=False)
 class ClaimDistribution:
@@ -45,12 +42,17 @@ class ClaimDistribution:
         edges = None if self.edges is None else self.edges * factor
         return replace(self, amounts=self.amounts * factor, edges=edges)
 
-    def bucketed(self, kinks: Sequence[float] = ()) -> "ClaimDistribution":
-        """A few hundred amounts, each at its bucket's mean. No bucket spans a kink, so the mean of anything
-        that is straight between the kinks stays exact."""
-        if len(self.amounts) <= _FEW:
+    def bucketed(
+        self, kinks: Sequence[float] = (), width: float = 0.04, most: int = 400
+    ) -> "ClaimDistribution":
+        """If there are over `most` amounts, merge those within `width` of each other at their mean.
+
+        That loses about width^2 / 12 of the variance. No bucket spans a kink, so the mean of anything that
+        is straight between the kinks stays exact.
+        """
+        if len(self.amounts) <= most:
             return self
-        ranks = np.floor(np.log1p(self.amounts * 20 / self.mean) / _BUCKET_WIDTH)
+        ranks = np.floor(np.log1p(self.amounts * 20 / self.mean) / width)
         sides = np.searchsorted(np.sort([0.0, *kinks]), self.amounts)
         bucket = np.unique(ranks + sides, return_inverse=True)[1]
         weights = np.bincount(bucket, self.probabilities).astype(float)

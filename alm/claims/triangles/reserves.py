@@ -4,12 +4,13 @@ ultimate = Z x chain ladder + (1 - Z) x expected cost, and the two errors are ta
 """
 
 from dataclasses import dataclass, replace
-from typing import Annotated, Literal
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
 from pydantic import BeforeValidator, Field
 
+from alm.claims.settings import Method
 from alm.claims.triangles.bootstrap import expected_errors, ladder_errors
 from alm.claims.triangles.chain_ladder import ChainLadder, SigmaRule, fit_chain_ladder
 from alm.claims.triangles.expected import Expected, fit_expected
@@ -18,7 +19,6 @@ from esg.common.arrays import Floats
 from esg.common.errors import InputError, bad_input
 from esg.common.settings import Dollars, Rate, Settings, Share, decimal_between, parse_settings
 
-Method = Literal["chain-ladder", "blend", "pmpm", "loss-ratio", "bornhuetter-ferguson"]
 MOST_DRAWS = 100_000
 
 

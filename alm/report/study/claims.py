@@ -1,0 +1,149 @@
+"""Unpaid claims, and stop-loss against asset mix, in a study that has a [claims] section."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from alm.claims.noise import ClaimNoise
+from alm.report.charts.specs import Scatter
+from alm.report.claims.triangle import METHOD_NAMES
+from alm.report.columns import Column, Unit
+from alm.report.exhibit import Exhibit
+from alm.report.formats import count, dollars, percent
+from alm.report.study import reruns, words
+from alm.study.claims_cover import deductible_by_mix
+from alm.study.inputs import Inputs
+from alm.study.results import Results
+
+SECTION = "Claims"
+_NO_COVER = "No cover"
+
+
+def pages(results: Results) -> Iterator[Exhibit]:
+    yield from of_inputs(results.inputs)
+    if isinstance(noise := results.engine.projection.noise, ClaimNoise):
+        table = deductible_by_mix(results)
+        table.insert(0, "cover", [_NO_COVER if pd.isna(d) else dollars(d) for d in table["specific"]])
+        yield _under_todays_mix(results, noise, table)
+        yield reruns.on_page(_against_mix(results, table), words.mix_matters(results))
+
+
+def of_inputs(inputs: Inputs) -> Iterator[Exhibit]:
+    claims = inputs.claims
+    if claims is None or (not claims.unpaid and claims.completion == 1):
+        return
+    rows: list[tuple[str, float, Unit]] = [("Unpaid at the valuation date", claims.unpaid, "dollars")]
+    source = "As given in the study file."
+    if claims.reserves:
+        rows.append(("Its standard error", claims.reserves.se, "dollars"))
+        source = f"From {claims.settings.triangle}. Method: {METHOD_NAMES[claims.reserves.method]}."
+    rows.append(("Share of a year's claims in the costs as given", claims.completion, "percent"))
+    rows.append(("Added to those costs, to complete them", 1 / claims.completion - 1, "percent"))
+    yield Exhibit(
+        name="unpaid_claims",
+        section=SECTION,
+        title="Unpaid claims",
+        headline=f"The liability includes {words.amount(claims.unpaid)} of claims already incurred"
+        * bool(claims.unpaid),
+        table=pd.DataFrame([row[:2] for row in rows], columns=["measure", "value"]),
+        columns={"measure": Column("Measure", "text"), "value": Column("Value")},
+        row_units=[Column(unit=unit, decimals=int(unit == "percent")) for *_, unit in rows],
+        takeaways=[
+            "They are paid once, in the first year, on top of that year's own claims. Every later year pays "
+            "the claims incurred in it."
+        ],
+        caption=f"{source} The fund's assets must be before any deduction for claims payable.",
+    )
+
+
+def _columns(results: Results) -> dict[str, Column]:
+    return {
+        "cover": Column("Specific deductible", "text"),
+        "specific": Column("Deductible", "dollars", 0),
+        "mix": words.MIX,
+        "mean_cost": Column("Mean cost", "money"),
+        "tail_cost": Column(f"Mean of the worst {words.tail_share(results)}", "money"),
+        "extra_cost": Column("Change in mean cost", "money", signed=True),
+        "extra_tail": Column("Change in tail cost", "money", signed=True),
+        **dict.fromkeys(("extra_cost_se", "extra_tail_se"), reruns.ERROR),
+        "first_year_sd": Column("Standard deviation of the first year's benefits", "money"),
+    }
+
+
+def _terms(results: Results, noise: ClaimNoise) -> str:
+    aggregate = f" Each deductible comes with aggregate cover at {percent(noise.aggregate)}." * bool(
+        noise.aggregate
+    )
+    return (
+        f"Premiums are expected recoveries plus {percent(noise.load)}, and deductibles rise with health "
+        f"costs.{aggregate} {reruns.basis(results)}"
+    )
+
+
+def _under_todays_mix(results: Results, noise: ClaimNoise, every: pd.DataFrame) -> Exhibit:
+    table = every[every["mix"] == results.current.name].reset_index(drop=True)
+    lives, cost = (values[0] for values in noise.expected)
+    headline = f"With {count(lives, 'life', 'lives')} and no cover, chance moves a year's claims by about "
+    spread = noise.shape.sd(noise.shape.amounts) / max(lives, 1) ** 0.5
+    helps = table["cover"][table["extra_tail"] < -words.NOISE * table["extra_tail_se"]]
+    takeaway = "No deductible here lowers the tail of long-run cost by more than sampling noise."
+    if len(helps):
+        takeaway = f"The tail of long-run cost is lowest at {table['cover'][table['extra_tail'].idxmin()]}."
+    own = (
+        table["specific"] == noise.specific
+        if noise.specific
+        else table["specific"].isna() & (not noise.aggregate)
+    )
+    return Exhibit(
+        name="stop_loss",
+        section=SECTION,
+        title="Stop-loss under today's mix",
+        headline=(headline + percent(spread, int(spread < 0.1))) * bool(cost),
+        table=table,
+        columns=_columns(results),
+        page_columns=[
+            "cover",
+            "first_year_sd",
+            "mean_cost",
+            "extra_cost",
+            "extra_cost_se",
+            "extra_tail",
+            "extra_tail_se",
+        ],
+        highlight=list(table.index[own]),
+        takeaways=["Stop-loss steadies each year's payments, and costs its load every year.", takeaway],
+        caption=f"Changes are from no cover. The study's own cover is in bold. {_terms(results, noise)}",
+    )
+
+
+def _against_mix(results: Results, table: pd.DataFrame) -> Exhibit:
+    shares = results.risk_reward.set_index("mix")["risky_share"]
+    row = set(results.steps["from"]) | set(results.steps["to"]) or set(results.names)
+    lined = table[table["mix"].isin(row)]
+    lined = lined.iloc[lined["mix"].map(shares).argsort(kind="stable")]
+    bare = table[table["cover"] == _NO_COVER]
+    today = table[table["mix"] == results.current.name]
+    by_mix, by_cover = (
+        words.amount(part["tail_cost"].max() - part["tail_cost"].min()) for part in (bare, today)
+    )
+    named = (table["cover"] == _NO_COVER) & table["mix"].isin(row)
+    return Exhibit(
+        name="stop_loss_by_mix",
+        section=SECTION,
+        title="Stop-loss deductible against asset mix",
+        headline=(
+            f"The choice of mix moves tail cost by up to {by_mix}, and the deductible by up to {by_cover}"
+        ),
+        table=table.assign(label=table["mix"].map(words.short_name).where(named, "")),
+        columns=_columns(results) | {"label": Column("Label", "text")},
+        chart=Scatter(
+            "mean_cost",
+            "tail_cost",
+            "label",
+            "cover",
+            connect=True,
+            dashed=[_NO_COVER],
+            rows=list(lined.index),
+        ),
+        caption=f"Each line joins the same mixes, under one deductible. {reruns.basis(results)}",
+    )
