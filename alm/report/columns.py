@@ -18,7 +18,8 @@ DASH = "\u2013"
 
 
 def is_number(value: Any) -> bool:
-    return isinstance(value, Real) and not isinstance(value, bool)
+    # The first test is many times faster, and settles nearly every cell.
+    return isinstance(value, float) or (isinstance(value, Real) and not isinstance(value, bool))
 
 
 def is_missing(value: Any) -> bool:

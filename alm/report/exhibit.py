@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from html import escape
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -106,7 +107,9 @@ class Exhibit:
         column, every, rows = self.column(name), self.table[name].tolist(), self.rows(rows)
         if self.row_units is None or column.unit is not None:
             fitted = column.fitted(
-                self._compared(name, rows) if column.unit == "money" else (every[row] for row in rows)
+                self._compared(name, rows).tolist()
+                if column.unit == "money"
+                else (every[row] for row in rows)
             )
             return [(every[row], fitted) for row in rows]
         free = [other for other in self.table if self.column(other).unit is None]
@@ -121,12 +124,19 @@ class Exhibit:
     def _compared(self, name: str, rows: list[int]) -> Floats:
         """Amounts that share a format: all on the page if they are of like size, else this column's."""
         peers = [other for other in self.shown_columns() if self.column(other).unit == "money"]
-        amounts = {n: pd.to_numeric(self.table[n].iloc[rows], errors="coerce").abs() for n in {name, *peers}}
-        typical = [column[column > 0].median() for column in amounts.values() if (column > 0).any()]
+        amounts = {n: self._sizes[n][rows] for n in {name, *peers}}
+        typical = [np.median(column[column > 0]) for column in amounts.values() if (column > 0).any()]
         alike = typical and max(typical) < 10 * min(typical)
-        return (pd.concat(amounts.values()) if alike else amounts[name]).to_numpy(
-            dtype=float, na_value=np.nan
-        )
+        return np.concatenate(list(amounts.values())) if alike else amounts[name]
+
+    @cached_property
+    def _sizes(self) -> dict[str, Floats]:
+        """Each money column's absolute values: NaN where there is no number."""
+        return {
+            name: np.abs(pd.to_numeric(self.table[name], errors="coerce").to_numpy(float, na_value=np.nan))
+            for name in self.table
+            if self.column(name).unit == "money"
+        }
 
     def texts(self, name: str, rows: Sequence[int] | None = None) -> list[str]:
         return [style.show(value) for value, style in self.cells(name, rows)]

@@ -57,6 +57,7 @@ class Report:
     pages: Sequence[Page]
     subtitle: str = ""
     date: datetime.date | str | None = None  # on the cover; text such as "As of June 30, 2026" is kept
+    description: str = ""  # a few sentences on the cover
     notice: str = ""  # on the cover and at the foot of each page: "Invented plan, for illustration"
     branding: Branding = field(default_factory=Branding)
 

@@ -84,6 +84,15 @@ class Palette:
         ]
         return [rounds[index // len(base) % len(rounds)][index % len(base)] for index in range(count)]
 
+    def families(self, cool: int, warm: int) -> list[str]:
+        """Shades of the main color and then of the accent, dark and light in turn. Too many get `fills`."""
+        shades = [tint(self.soft, share) for share in (0.55, 0, 0.8, 0.3)]
+        dark = blend(self.accent, "#000000", 0.4)
+        accents = [self.accent, tint(self.accent, 0.6), dark, tint(self.accent, 0.3), tint(self.accent, 0.82)]
+        if max(cool, warm) > len(accents) or math.dist(_channels(self.main), _channels(self.accent)) < 110:
+            return self.fills(cool + warm)
+        return [self.main, *shades][:cool] + accents[:warm]
+
     def strokes(self, count: int) -> list[str]:
         """For lines: distinct hues for a few, and one hue from light to dark for a family of many."""
         if count <= 6:

@@ -22,6 +22,18 @@ _ON_ONE_ROW = (Lookup, Trend, MortalitySettings, BySex, MemberSource)
 _RATE_TABLES = {"retirement", "early_retirement", "turnover", "disability", "salary_scale", "spouse_coverage"}
 _DOLLAR_TABLES = {"costs", "retiree_premium", "amount"}
 _TABLE_VALUES = {"value", "values", "male", "female"}
+# Where a setting's own description says how to type it, not what it is.
+_MEANINGS = {
+    "plan.members": "The census or grid",
+    "plan.improvement": "Mortality improvement",
+    "plan.husband_older_by": "The years by which a husband is older than his wife",
+    "plan.entrants.members": "New hires' ages, sex and starting pay",
+    "scenarios.economy": "The economy that scenarios are drawn from",
+    "scenarios.volatility": "Whether scenarios vary around the economy's mean path",
+    "contributions.policy": "The funding policy",
+    "cost.discount_rate": "The rate at which cost is discounted",
+    "accounting.expected_return": "The return booked under today's mix",
+}
 _SHORT_FORMS = {"value", "values", "file", "table", "rates"}  # what a setting's short form stands for
 
 
@@ -32,7 +44,11 @@ def assumptions(inputs: Inputs) -> pd.DataFrame:
     resolved = {"scenarios.count": f"{inputs.market.count:,}", "scenarios.years": str(inputs.market.years)}
     rows = []
     for key, field, value, is_typed in _settings(inputs.settings, ""):
-        described = re.sub(r"default is `(\w+)`\.", r"default is as for \1.", field.description or "")
+        described = re.sub(
+            r"default is `(\w+)`\.",
+            lambda m: f"default is as for {m[1].replace('_', ' ')}.",
+            field.description or "",
+        )
         meaning, _, rest = " ".join(described.replace("`", "").split()).partition(". ")
         text = resolved.get(key) or in_words(value, _unit(key.rpartition(".")[2], field))
         stated = re.search(r"(?:The default (?:is|comes)|Unset,) (.*?)\.(?: |$)", f"{meaning}. {rest}")
@@ -44,7 +60,7 @@ def assumptions(inputs: Inputs) -> pd.DataFrame:
             text, source = text or (stated[1][0].upper() + stated[1][1:] if stated else ""), DEFAULT
         else:
             source = UNSET
-        rows.append((key, meaning.rstrip("."), text or "None", source))
+        rows.append((key, _MEANINGS.get(key, meaning.rstrip(".")), text or "None", source))
     return pd.DataFrame(rows, columns=["setting", "meaning", "value", "source"])
 
 
@@ -57,11 +73,17 @@ def economy_assumptions(inputs: Inputs) -> pd.DataFrame:
         "standard_errors" * (not economy.parameter_uncertainty)
     }
     parts: dict[str, Any] = {}
-    for name, part in economy.model_dump(exclude_defaults=True, exclude=unused).items():
+    for name, part in economy.model_dump(exclude_none=True, exclude=unused).items():
         is_nested = name in ("yields", "bonds", "risky")
         parts |= {f"{name}: {key}": inner for key, inner in part.items()} if is_nested else {name: part}
-    rows = [(name, text, source) for name, part in parts.items() if (text := in_words(part))]
+    rows = [(name, text, source) for name, part in parts.items() if (text := in_words(_without_zeros(part)))]
     return pd.DataFrame(rows, columns=["part", "parameters", "source"])
+
+
+def _without_zeros(part: Any) -> Any:
+    if isinstance(part, dict):
+        return {key: value for key, value in part.items() if value or key[0].isdigit()}
+    return part or None
 
 
 def _names(text: str, file: str) -> bool:

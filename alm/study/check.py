@@ -102,7 +102,7 @@ def _of_scale(valuation: Valuation) -> Iterator[str]:
         return
     if (assets := settings.fund.assets) and not 0.005 <= assets / liability <= 3:
         yield (
-            f"Assets are {assets / liability:,.2%} of the funding liability. Check that both are in dollars."
+            f"Assets are ${assets:,.0f} against a funding liability of ${liability:,.0f}. Check the units."
         )
     if benefits > 0 and liability < 3 * benefits:
         yield f"The liability is only {liability / benefits:.1f} years of benefits. Check when cover ends."

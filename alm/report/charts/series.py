@@ -130,10 +130,13 @@ def point_series(exhibit: Exhibit, chart: Scatter, palette: Palette) -> list[Ser
 def bar_series(exhibit: Exhibit, chart: Bars | Weights, palette: Palette) -> list[Series]:
     """A class keeps its color whether or not the others are held."""
     names, rows = chart.value_columns(), exhibit.rows(chart.rows)
-    places = np.arange(len(rows), dtype=float)
+    places, colors = np.arange(len(rows), dtype=float), palette.fills(len(names))
+    if isinstance(chart, Weights) and chart.risky:
+        rest = [name for name in names if name not in chart.risky]
+        names, colors = [*rest, *chart.risky], palette.families(len(rest), len(chart.risky))
     series = [
         Series(exhibit.column(name).label, places, exhibit.numbers(name, rows), color)
-        for name, color in zip(names, palette.fills(len(names)), strict=True)
+        for name, color in zip(names, colors, strict=True)
     ]
     held = [one for one in series if np.any(np.abs(one.y) > 1e-6)]
     return held if isinstance(chart, Weights) and held else series

@@ -188,11 +188,15 @@ class Waterfall(AxisChart):
 
 @dataclass(frozen=True)
 class Weights(AxisChart):
-    """Each row's weights in `classes`, stacked, and labeled at the side. Classes never held are left out."""
+    """Each row's weights in `classes`, stacked, and labeled at the side. Classes never held are left out.
+
+    Classes in `risky` take shades of the accent color and stack above the rest, which take the main one's.
+    """
 
     category: str
     classes: Sequence[str]
     marks: Sequence[Mark] = ()
+    risky: Sequence[str] = ()
 
     def value_columns(self) -> Sequence[str]:
         return self.classes

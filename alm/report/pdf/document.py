@@ -15,7 +15,7 @@ from PIL import Image
 from alm.report import lettering, palette
 from alm.report.exhibit import Exhibit
 from alm.report.pages import Page, Report
-from alm.report.pdf.layout import TALL, WIDE, Data, DrawChart, halfway, largest_size, lay_out
+from alm.report.pdf.layout import TALL, WIDE, Data, DrawChart, balanced_width, halfway, largest_size, lay_out
 from alm.report.pdf.tables import unbroken
 from esg.common.branding import Branding
 from esg.common.errors import bad_input
@@ -35,6 +35,8 @@ def build_pdf(report: Report, draw: DrawChart) -> bytes:
         "cover_title": unbroken(title, WIDE - 60, size, True),
         "title_size": size,
         "subtitle": report.subtitle,
+        "title_width": balanced_width(title, WIDE - 60, size),
+        "description": unbroken(" ".join(report.description.split()), WIDE - 60, 11),
         "date": report.date_text,
         "notice": report.notice,
         "firm": report.branding.firm,
@@ -65,11 +67,14 @@ def _plain(value: Any) -> Any:
 
 
 def _contents(pages: list[Page]) -> Data:
-    """The page that starts the second column, if the contents need two and fit on one sheet."""
+    """The page that starts the second column, if two are needed, and how far to shrink to fit one sheet."""
     groups = [(bool(section), len(list(run))) for section, run in groupby(page.section for page in pages)]
-    heights = [33 * headed + count * (19 if headed else 33) for headed, count in groups]
-    group = halfway(heights, TALL - 90) if sum(heights) > TALL / 2 else None
-    return {"split": None if group is None else sum(count for _, count in groups[:group])}
+    heights = [33 * headed + count * (20 if headed else 33) for headed, count in groups]
+    if sum(heights) > TALL / 2:
+        for scale in (1, 0.93, 0.86, 0.8, 0.74, 0.68, 0.62):
+            if (group := halfway(heights, (TALL - 90) / scale)) is not None:
+                return {"split": sum(count for _, count in groups[:group]), "scale": scale}
+    return {"split": None, "scale": 1}
 
 
 def _logo(branding: Branding) -> str | None:

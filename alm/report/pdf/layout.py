@@ -7,6 +7,7 @@ from itertools import accumulate
 from typing import Any
 
 from alm.report import lettering
+from alm.report.charts.specs import Panels
 from alm.report.exhibit import Exhibit
 from alm.report.pages import Page, Summary, TextPage
 from alm.report.pdf.tables import Grid, PageTable, unbroken
@@ -32,6 +33,13 @@ def largest_size(text: str, room: float, sizes: Sequence[float], lines: int) -> 
     return next(fits, sizes[-1])
 
 
+def balanced_width(text: str, room: float, size: float) -> float:
+    """The least width that takes bold text no more lines, so that its last line is not a lone word."""
+    tall = text_height(text, room, size, True)
+    trials = (room * share / 20 for share in range(12, 20) if tall > 1.5 * size)
+    return next((wide for wide in trials if text_height(text, wide, size, True) <= tall), room)
+
+
 def lay_out(page: Page, draw: DrawChart) -> Data:
     lead = page.headline or page.title
     size = largest_size(lead, WIDE, (20, 18, 16, 15), 2)
@@ -49,6 +57,7 @@ def lay_out(page: Page, draw: DrawChart) -> Data:
         "title": page.title,
         "headline": unbroken(page.headline, WIDE, size, True),
         "size": size,
+        "lead_width": balanced_width(lead, WIDE, size),
         "rule": rule,
         "head": head,
         "caption": caption,
@@ -85,6 +94,8 @@ def _exhibit(exhibit: Exhibit, tall: float, draw: DrawChart) -> Data:
             "takeaways": takeaways,
             "tables": _flow(PageTable(exhibit), tall - used - 10),
         }
+    if exhibit.layout == "chart" and isinstance(exhibit.chart, Panels) and 0 < len(exhibit.takeaways) <= 4:
+        return _panels(exhibit, tall, draw)
     table = None if exhibit.layout == "chart" else PageTable(exhibit)
     beside: Grid | None = None
     below: Grid | None = None
@@ -113,6 +124,15 @@ def _exhibit(exhibit: Exhibit, tall: float, draw: DrawChart) -> Data:
         "below": below,
         "after": _flow(table, TALL - 30) if table and not (beside or below) else None,
     }
+
+
+def _panels(exhibit: Exhibit, tall: float, draw: DrawChart) -> Data:
+    """Two charts need the page's whole width, so their takeaways stand in a row beneath."""
+    room = (WIDE + GAP) / len(exhibit.takeaways) - GAP
+    takeaways = _sentences(exhibit.takeaways, room)[0]
+    size = WIDE, max(_LEAST_CHART, tall - max(text_height(text, room, 10.5) for text in takeaways) - 24)
+    drawn = {"svg": draw(exhibit, size), "alt": exhibit.description, "chart": size}
+    return {"kind": "panels", "takeaways": takeaways, **drawn}
 
 
 def _summary(page: Summary, tall: float) -> Data:
@@ -151,12 +171,15 @@ def _summary(page: Summary, tall: float) -> Data:
 
 def _text(page: TextPage, tall: float) -> Data:
     room = (WIDE - GAP - 6) / 2
+    for size in (11.5, 11, 10.5, 10, 9.5):
+        heights = [text_height(f"{p.heading}\n{p.text}", room, size) + 15 for p in page.passages]
+        if (split := halfway(heights, tall)) is not None:
+            break
     passages = [
-        {"heading": passage.heading, "text": unbroken(passage.text, room, 9.5).split("\n\n")}
+        {"heading": passage.heading, "text": unbroken(passage.text, room, size).split("\n\n")}
         for passage in page.passages
     ]
-    heights = [text_height(f"{p.heading}\n{p.text}", room, 9.5) + 14 for p in page.passages]
-    return {"kind": "text", "passages": passages, "split": halfway(heights, tall)}
+    return {"kind": "text", "passages": passages, "split": split, "text_size": size}
 
 
 def halfway(heights: Sequence[float], tall: float) -> int | None:

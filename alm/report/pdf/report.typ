@@ -62,9 +62,22 @@
   place(bottom, float: true, clearance: 6pt, block(width: 100%, text(size: 8pt, fill: muted, par(sheet.caption))))
 }
 
-#let chart-page(sheet) = {
+#let drawn(sheet) = {
   let (wide, tall) = sheet.chart
-  let chart = image(bytes(sheet.svg), format: "svg", alt: sheet.alt, width: wide * 1pt, height: tall * 1pt)
+  image(bytes(sheet.svg), format: "svg", alt: sheet.alt, width: wide * 1pt, height: tall * 1pt)
+}
+
+#let panels-page(sheet) = {
+  block(below: 10pt, drawn(sheet))
+  grid(
+    columns: (1fr,) * sheet.takeaways.len(), column-gutter: gap, stroke: (top: 0.5pt + rule), inset: (top: 8pt),
+    ..sheet.takeaways.map(par),
+  )
+  caption(sheet)
+}
+
+#let chart-page(sheet) = {
+  let chart = drawn(sheet)
   if sheet.aside == 0 { block(chart) } else {
     grid(columns: (1fr, sheet.aside * 1pt), chart, {
       if sheet.beside != none { block(below: 10pt, data-table(sheet.beside)) }
@@ -115,11 +128,11 @@
 }
 
 #let text-page(sheet) = columns(2, gutter: gap + 6pt, {
-  set text(size: 9.5pt)
+  set text(size: sheet.text_size * 1pt)
   for (index, passage) in sheet.passages.enumerate() {
     if index == sheet.split { colbreak(weak: true) }
     if passage.heading.trim() != "" {
-      show heading: set text(size: 10pt, fill: main)
+      show heading: set text(size: (sheet.text_size + 0.5) * 1pt, fill: main)
       let level = if sheet.section in ("", sheet.title) { 2 } else { 3 }
       block(below: 4pt, sticky: true, heading(level: level, outlined: false, passage.heading))
     }
@@ -137,7 +150,7 @@
     show heading: set text(size: 9pt)
     place(kicker(if opens { marker(heading(level: 1, sheet.section)) } else { pdf.artifact(sheet.section) }))
   }
-  let lead(body) = place(dy: 20pt, block(width: 100%, height: (sheet.rule - 28) * 1pt, align(horizon, body)))
+  let lead(body) = place(dy: 20pt, block(width: sheet.lead_width * 1pt, height: (sheet.rule - 28) * 1pt, align(horizon, body)))
   let repeats = sheet.title == sheet.section
   if repeats and opens {
     lead(text(..large, par(if sheet.headline == "" { sheet.title } else { sheet.headline })))
@@ -160,9 +173,10 @@
     set text(fill: white)
     set par(leading: 0.2em)
     show title: set text(size: report.title_size * 1pt, weight: "bold")
-    title(report.cover_title)
+    block(width: report.title_width * 1pt, title(report.cover_title))
     if report.subtitle != "" { block(above: 20pt, text(size: 19pt, par(report.subtitle))) }
     if report.date != "" { block(above: 30pt, text(size: 13pt, par(report.date))) }
+    if report.description != "" { block(above: 14pt, text(size: 11pt, par(leading: 0.3em, report.description))) }
   })))
   place(dx: 60pt, dy: 515pt, block(width: 672pt, {
     if report.firm != "" { text(size: 14pt, weight: "bold", fill: main, par(report.firm)) }
@@ -189,8 +203,10 @@
   show outline.entry: entry => {
     let leader = box(width: 1fr, inset: (x: 5pt), line(length: 100%, stroke: 0.5pt + faint))
     let body = link(entry.element.location(), entry.body() + leader + entry.page())
-    if entry.level > 1 { block(above: 9pt, body) } else {
-      block(above: 20pt, text(size: 11.5pt, weight: "bold", fill: main, body))
+    // A long list gives up space faster than type size.
+    let (scale, size) = (report.contents.scale, calc.sqrt(report.contents.scale))
+    if entry.level > 1 { block(above: 19.5pt * scale - 10.5pt * size, text(size: 10.5pt * size, body)) } else {
+      block(above: 31.5pt * scale - 11.5pt * size, text(size: 11.5pt * size, weight: "bold", fill: main, body))
     }
   }
   let part(target) = outline(title: none, indent: 0pt, target: target)
@@ -214,6 +230,6 @@
     v(-24pt)
     let opens = index == 0 or report.pages.at(index - 1).section != sheet.section
     head(sheet, opens, report.contents != none and report.contents.split == index)
-    (chart: chart-page, table: table-page, summary: summary-page, text: text-page).at(sheet.kind)(sheet)
+    (chart: chart-page, panels: panels-page, table: table-page, summary: summary-page, text: text-page).at(sheet.kind)(sheet)
   })
 }

@@ -6,7 +6,7 @@ from alm.report.charts.specs import Lines
 from alm.report.columns import Column
 from alm.report.exhibit import Exhibit
 from alm.report.formats import chance
-from alm.report.study import risk_reward, words
+from alm.report.study import words
 from alm.study.results import Results
 
 _MOST_LINES = 5
@@ -25,19 +25,19 @@ def is_drawn_on(results: Results) -> bool:
     return rules.outside_years <= results.years - 1 if dated else policy.policy != "pay_as_you_go"
 
 
-def outlook(results: Results) -> str:
+def outlook(results: Results, trust: str = "the trust") -> str:
     """Today's mix to the horizon, as a clause."""
     end, odds = words.calendar(results.inputs, results.years), results.depletion[results.current.name]
     if not is_drawn_on(results):
-        return f"the sponsor pays benefits itself through {end}, not from the trust"
+        return f"the sponsor pays benefits itself through {end}"
     if not words.is_uncertain(results):
         fate = f"runs out in {_year_when(results, 1)}" if odds.iloc[-1] else f"lasts through {end}"
-        return f"under today's mix the trust {fate}"
+        return f"under today's mix {trust} {fate}"
     if not odds.iloc[-1]:
-        return f"under today's mix the trust lasts through {end} in every scenario"
+        return f"under today's mix {trust} lasts through {end} in every scenario"
     if odds.iloc[-1] == 1:
-        return f"under today's mix the trust has run out by {_year_when(results, 1)} in every scenario"
-    return f"under today's mix the chance that the trust runs out by {end} is {chance(odds.iloc[-1])}"
+        return f"under today's mix {trust} has run out by {_year_when(results, 1)} in every scenario"
+    return f"under today's mix the chance that {trust} runs out by {end} is {chance(odds.iloc[-1])}"
 
 
 def _year_when(results: Results, level: float) -> int | None:
@@ -49,7 +49,7 @@ def _year_when(results: Results, level: float) -> int | None:
 def timing(results: Results) -> str:
     """When today's mix runs out, as a sentence."""
     early, even = _year_when(results, 0.1), _year_when(results, 0.5)
-    if early is None or not words.is_uncertain(results):
+    if early in (None, _year_when(results, 1)) or not words.is_uncertain(results):
         return f"{words.capitalized(outlook(results))}."
     lead, end = "Under today's mix, the trust has run out", words.calendar(results.inputs, results.years)
     if even is None:
@@ -69,7 +69,7 @@ def _headline(results: Results) -> str:
         return low if low == high else f"{low} to {high}"
 
     dates = {"runs_out_by_midpoint": words.calendar(results.inputs, results.midpoint), "runs_out": end}
-    parts = [f"{span(name)} by {dates[name]}" for name in risk_reward.odds_shown(results)]
+    parts = [f"{span(name)} by {dates[name]}" for name in words.odds_shown(results)]
     varies = ", depending on the mix" * any(" to " in part for part in parts)
     return f"The chance of running out is {' and '.join(parts)}{varies}"
 

@@ -8,7 +8,7 @@ import pandas as pd
 from alm.report.charts.specs import Fan, Heatmap, Lines, Panels, Scatter
 from alm.report.columns import Column
 from alm.report.exhibit import Exhibit
-from alm.report.formats import count, long_date, percent
+from alm.report.formats import count, long_date
 from alm.report.pages import Page
 from alm.report.study import words
 from alm.study.results import Results, percentiles
@@ -63,7 +63,7 @@ def classes(results: Results) -> Exhibit:
     table = pd.DataFrame(measures).rename_axis("class")
     low, high = table["compound"].idxmin(), table["compound"].idxmax()
     ends = [
-        f"{percent(table['compound'][name], 1)} a year for {words.class_in_text(name)}"
+        f"{words.tenths(table['compound'][name])} a year for {words.class_in_text(name)}"
         for name in (low, high)
     ]
     return Exhibit(
@@ -93,7 +93,7 @@ def inflation_and_yields(results: Results) -> Exhibit:
     paid = np.abs(projection.benefits[0]).sum(axis=1)
     health = [i for i, index in enumerate(projection.indexes) if index.follows == "health"]
     rates = {
-        "inflation": np.expm1(np.diff(pilot.inflation_outlook.log_mean_index()[: pilot.years + 1])),
+        "inflation": pilot.inflation.mean(axis=1),
         "health_inflation": pilot.health_inflation.mean(axis=1),
     }
     if health:
@@ -107,9 +107,9 @@ def inflation_and_yields(results: Results) -> Exhibit:
         name="economy",
         section=SECTION,
         title="Inflation, health trend and yields",
-        headline=f"Health costs are assumed to rise {percent(first[costs], 1)} at first and "
-        f"{percent(last[costs], 1)} by {last['calendar_year']:.0f}, when prices rise "
-        f"{percent(last['inflation'], 1)}",
+        headline=f"Health costs are assumed to rise {words.tenths(first[costs])} at first and "
+        f"{words.tenths(last[costs])} by {last['calendar_year']:.0f}, when prices rise "
+        f"{words.tenths(last['inflation'])}",
         table=table,
         columns=words.YEARS
         | words.band_columns(_RATE)

@@ -95,9 +95,9 @@ def asset_frontier(results: Results) -> Exhibit:
         name="asset_frontier",
         section=SECTION,
         title="The asset-only frontier",
-        headline=f"On assets alone, today's mix has a mean return of {percent(today['mean'], 1)} "
+        headline=f"On assets alone, today's mix has a mean return of {words.tenths(today['mean'])} "
         "in the first "
-        f"year, with a standard deviation of {percent(today['risk'], 1)}",
+        f"year, with a standard deviation of {words.tenths(today['risk'])}",
         table=frame,
         columns=_labels(results),
         chart=_panels(results, frame, "Mean return", []),
@@ -111,7 +111,7 @@ def surplus_frontier(results: Results) -> Exhibit:
     curves = {measure: results.frontiers.on_surplus_axes(measure) for measure in MEASURES}
     frame = _with_today(results, "surplus", curves)
     first = curves["sd"].groupby("frontier")["risk"].first()
-    blind, aware = percent(first["asset"], 1), percent(first["surplus"], 1)
+    blind, aware = words.tenths(first["asset"]), words.tenths(first["surplus"])
     headline = f"The safest mix for assets leaves a surplus risk of {blind}; the safest for the plan, {aware}"
     if blind == aware:
         headline = f"The safest mix for assets is about as safe for the plan: surplus risk is {aware}"
@@ -140,7 +140,15 @@ def weights(results: Results) -> Exhibit:
     def panel(kind: str) -> Weights:
         rows = list(frame.index[frame["frontier"] == kind])
         x_label = "From the least risk to the highest mean"
-        return Weights("point", classes, rows=rows, title=KINDS[kind], x_label=x_label, y_label="")
+        return Weights(
+            "point",
+            classes,
+            risky=words.risky_classes(results),
+            rows=rows,
+            title=KINDS[kind],
+            x_label=x_label,
+            y_label="",
+        )
 
     return Exhibit(
         name="frontier_weights",

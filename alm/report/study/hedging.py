@@ -72,13 +72,14 @@ def _explanation(results: Results, table: pd.DataFrame) -> Iterator[str]:
     yield (
         "The asset-only frontier looks at a class's own volatility. The surplus frontier also credits it for "
         "moving with the liability, whose return has a volatility of "
-        f"{percent(results.frontiers.liability_returns.std(ddof=1), 1)}."
+        f"{words.tenths(results.frontiers.liability_returns.std(ddof=1))}."
     )
     best = table["offset"].idxmax()
     if table["offset"][best] > 0:
         text = f"The liability is best offset by {words.class_in_text(best)}. When it rises one standard "
-        text += f"deviation, that class tends to gain {percent(table['offset'][best], 1)}"
-        others = dict.fromkeys(n for n in (TIPS, table["asset"].idxmax()) if n != best and n in table.index)
+        text += f"deviation, that class tends to gain {words.tenths(table['offset'][best])}"
+        notable = (table["offset"].nlargest(2).index[-1], TIPS, table["asset"].idxmax())
+        others = dict.fromkeys(name for name in notable if name != best and name in table.index)
         rivals = [f"{_OFFSET.show(table['offset'][n])} for {words.class_in_text(n)}" for n in others]
         yield text + f", against {listing(rivals)}" * bool(rivals) + "."
 
@@ -100,6 +101,8 @@ def classes_against_liability(results: Results, section: str) -> Exhibit:
             "asset": Column("In low-risk asset-only mixes", "percent", 0),
             "surplus": Column("In low-risk surplus mixes", "percent", 0),
         },
+        chart=Bars("class", ["asset", "surplus"], x_label="", y_label="Mean weight"),
+        layout="below",
         takeaways=list(_explanation(results, table)),
         highlight=list(np.flatnonzero(table.index == TIPS)),
         caption=f"{horizon(results)} The gain is correlation times volatility. Low-risk weights are means "
@@ -117,7 +120,7 @@ def risk_sources(results: Results, section: str) -> Exhibit:
     table = pd.concat([mixes.T.add_suffix("_weight"), parts.add_suffix("_risk")], axis=1).loc[held]
     table.loc["total"] = table.sum()
     today = table["today_risk"].iloc[-1]
-    headline = f"The best hedge takes surplus risk from {percent(today, 1)} to {percent(hedge.sd, 1)}"
+    headline = f"The best hedge takes surplus risk from {words.tenths(today)} to {words.tenths(hedge.sd)}"
     if hedge.unhedged_share <= 1:
         headline += f", and leaves {percent(hedge.unhedged_share)} of the liability's variance unhedged"
     cost = hedge.mean - frontier.evaluate(mixes)["mean"]["today"]

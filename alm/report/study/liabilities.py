@@ -69,7 +69,7 @@ def liabilities(results: Results, section: str) -> Exhibit:
             "unfunded": Column("Unfunded", "money"),
             "funded_ratio": Column("Funded", "percent", 0),
         },
-        chart=Bars("measure", ["amount"], marks=[Mark(0, "")], x_label="", y_label=""),
+        chart=Bars("measure", ["amount"], marks=[Mark(0, rows[0][0])], x_label="", y_label=""),
         layout="beside",
         takeaways=takeaways,
         caption="At the valuation date, under today's mix. A negative unfunded amount is a surplus.",

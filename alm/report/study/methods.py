@@ -27,7 +27,7 @@ def _methods(results: Results) -> Iterator[Passage]:
         "the trend on average, and each scenario's health inflation moves them above or below it. A scenario "
         "that is running high is valued as staying somewhat high. Pay moves with prices.",
     )
-    yield Passage("The trust", f"{_policy(results)} {_trust(results)}")
+    yield Passage("The trust", f"{funding_policy(results)} {_trust(results)}")
     yield Passage("Economic cost", _cost(results))
     yield Passage(
         "Saving and risk",
@@ -77,7 +77,7 @@ def _benefits(results: Results) -> str:
     )
 
 
-def _policy(results: Results) -> str:
+def funding_policy(results: Results) -> str:
     policy = results.inputs.settings.contributions
     if policy.rate is not None:
         text = f"The sponsor contributes {words.rate(policy.rate)} of pay, however the trust fares."
@@ -86,7 +86,7 @@ def _policy(results: Results) -> str:
         bounded = ", within the study's bounds" * (policy.floor is not None or policy.cap is not None)
         text = (
             f"The sponsor contributes {share}service cost, expenses and a payment on the unfunded liability "
-            f"({policy.amortization}, over {count(policy.years, 'year')}){bounded}."
+            f"over {count(policy.years, 'year')} ({policy.amortization} amortization){bounded}."
         )
     elif policy.policy == "schedule":
         text = "The sponsor contributes the scheduled dollars, however the trust fares."

@@ -27,14 +27,14 @@ def weights(results: Results) -> Exhibit:
     headline = f"Today's mix holds {today} in risky assets"
     if low != high:
         headline = f"The study compares {len(table)} mixes, from {low} to {high} risky; today's is {today}"
-    is_risky = dict(zip(results.inputs.market.classes, results.holdings.is_risky, strict=True))
-    risky = [words.class_in_text(name) for name in table if is_risky[name]]
+    risky = [words.class_in_text(name) for name in words.risky_classes(results)]
     families = {
         "ladder": "A mix named by its risky share keeps today's proportions among the risky classes, and "
         "among the rest.",
         "frontier": "Surplus mixes are evenly spaced along the surplus frontier, from its least risk.",
+        **dict.fromkeys(("glide", "own_glide"), "A glide path is shown by its opening mix."),
     }
-    kinds = [text for family, text in families.items() if (results.risk_reward["family"] == family).any()]
+    kinds = dict.fromkeys(families[name] for name in results.risk_reward["family"] if name in families)
     return Exhibit(
         name="mixes",
         section=SECTION,
@@ -45,7 +45,8 @@ def weights(results: Results) -> Exhibit:
         chart=Weights(
             "mix",
             list(table),
-            [Mark(results.position(), "Today")],
+            [words.today_mark(results)],
+            words.risky_classes(results),
             x_label=mix_axis(results),
             y_label="Share of the trust",
         ),
@@ -62,11 +63,11 @@ def compound_returns(results: Results) -> Exhibit:
     low, high = table.iloc[0], table.iloc[-1]
     headline = (
         f"From {percent(low['risky_share'])} to {percent(high['risky_share'])} risky, the mean return goes "
-        f"from {percent(low['mean'], 1)} to {percent(high['mean'], 1)} a year"
+        f"from {words.tenths(low['mean'])} to {words.tenths(high['mean'])} a year"
     )
     if words.is_uncertain(results):
         headline += (
-            f", and a poor one (5th percentile) from {percent(low['p5'], 1)} to {percent(high['p5'], 1)}"
+            f", and a poor one (5th percentile) from {words.tenths(low['p5'])} to {words.tenths(high['p5'])}"
         )
     return Exhibit(
         name="compound_returns",
@@ -90,7 +91,7 @@ def _day_one_headline(results: Results) -> str:
 
     def span(name: str) -> str:
         low, high = words.amount(table[name].min()), words.amount(table[name].max())
-        return f"is {low} under every mix" if low == high else f"runs from {low} to {high} by mix"
+        return f"stays at {low}" if low == high else f"runs from {low} to {high}"
 
     if len(table) == 1:
         only = table.iloc[0]
@@ -99,7 +100,10 @@ def _day_one_headline(results: Results) -> str:
             "contribution "
             f"{words.amount(only['contribution'])}"
         )
-    return f"The funding liability {span('funding_liability')}; the first contribution {span('contribution')}"
+    return (
+        f"Across the mixes, the funding liability {span('funding_liability')} and the first contribution "
+        f"{span('contribution')}"
+    )
 
 
 def day_one(results: Results) -> Exhibit:

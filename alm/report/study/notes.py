@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from alm.report.formats import listing
 from alm.report.pages import Passage, TextPage
-from alm.report.study import words
+from alm.report.study import frontiers, words
 from alm.study.check import cautions
 from alm.study.results import Results
 from alm.study.valuation import Valuation
@@ -36,10 +36,13 @@ def _run_notes(results: Results) -> Iterator[str]:
         yield "Every scenario follows the economy's stress, so the odds shown are those given that stress."
     if outside := list(table["mix"][~table["within_limits"]]):
         yield f"Outside the study's limits: {listing(outside)}."
-    for (kind, _), frontier in results.frontiers.solved.items():
-        yield from (
-            f"{'Asset-only' if kind == 'asset' else 'Surplus'} frontier: {note}" for note in frontier.notes
-        )
+    if words.is_uncertain(results):
+        by_kind: dict[str, dict[str, None]] = {}
+        for (kind, _), frontier in results.frontiers.solved.items():
+            for note in frontier.notes:
+                by_kind.setdefault(note, {})[frontiers.KINDS[kind]] = None
+        for note, kinds in by_kind.items():
+            yield f"{'Both frontiers' if len(kinds) > 1 else next(iter(kinds))}: {note}"
 
 
 def page(notes: Notes) -> Iterator[TextPage]:

@@ -102,7 +102,11 @@ def _figures(valuation: Valuation) -> Iterator[KeyFigure]:
 
 def _sentences(valuation: Valuation) -> Iterator[str]:
     owed, by_status = valuation.summary["accrued_liability"], valuation.by_status["accrued_liability"]
-    yield "The group is open: new hires join." if valuation.inputs.is_open else "The group is closed."
+    yield (
+        "The group is open: new hires join."
+        if valuation.inputs.is_open
+        else "The group is closed: no new hire joins."
+    )
     if owed > 0 and len(by_status) and (by_status >= 0).all():
         parts = [f"{percent(v / owed)} for {name.lower()}" for name, v in by_status.items() if v > 0]
         yield f"Of the funding liability, {listing(parts).replace(' for ', ' is for ', 1)}."

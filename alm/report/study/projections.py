@@ -15,6 +15,8 @@ from alm.study.results import Results
 
 SECTION = "Projections"
 MONEY, RATIO = Column(unit="money"), Column(unit="percent", decimals=0)
+_RUN_OFF_SHARE = 0.25  # of the liability's peak
+_RUN_OFF = "Contributions are a share of pay, so in a closed group they run off with the payroll."
 
 
 def pages(results: Results) -> Iterator[Page]:
@@ -22,15 +24,7 @@ def pages(results: Results) -> Iterator[Page]:
     trust = [
         fixed_returns(results),
         assets(results),
-        fan(
-            results,
-            "funded_ratio",
-            "Funded ratio on the funding basis",
-            results.fan("funded_ratio"),
-            RATIO,
-            "the funded ratio is",
-            references=[Reference(1.0, "Fully funded")],
-        ),
+        funded_ratio(results),
     ]
     yield from (e if holds_anything else replace(e, layout="data", chart=None) for e in trust)
     pays = results.fan("sponsor_pays")
@@ -53,6 +47,16 @@ def assets(results: Results) -> Exhibit:
     return replace(exhibit, headline=f"Median assets {start}, and are gone by {gone}")
 
 
+def funded_ratio(results: Results) -> Exhibit:
+    """It stops once a closed plan has nearly run off, since a ratio to almost nothing means nothing."""
+    owed = results.fan("liability")["p50"]
+    table = results.fan("funded_ratio").loc[: max([1, *owed.index[owed >= _RUN_OFF_SHARE * owed.max()]])]
+    note = "The chart stops where the liability has nearly run off." * (len(table) <= results.years)
+    title, full = "Funded ratio on the funding basis", [Reference(1.0, "Fully funded")]
+    exhibit = fan(results, "funded_ratio", title, table, RATIO, "the funded ratio is", note, full)
+    return exhibit if owed[0] > 0 else replace(exhibit, headline="", layout="data", chart=None)
+
+
 def in_opening_units(style: Column, percentiles: pd.DataFrame) -> Column:
     """Millions that grow to billions stay in millions, or the early years would read $0.25B."""
     opening, top = abs(percentiles["p50"].iloc[0]), percentiles.abs().max().max()
@@ -64,7 +68,7 @@ def in_opening_units(style: Column, percentiles: pd.DataFrame) -> Column:
 
 def fan_headline(results: Results, table: pd.DataFrame, style: Column, subject: str) -> str:
     """Where a fan ends. `subject` ends in a verb, as in "assets are"."""
-    last, year = table.iloc[-1], words.calendar(results.inputs, results.years)
+    last, year = table.iloc[-1], table["calendar_year"].iloc[-1]
     show = words.amount if style.unit == "money" else style.show
     low, middle, high = (show(last[name]) for name in ("p5", "p50", "p95"))
     if not words.is_uncertain(results):
@@ -131,7 +135,11 @@ def _fate_in_words(results: Results, rows: pd.DataFrame) -> str:
             for r, a in zip(final["return"], final["assets"], strict=True)
         )
         return f"assets in {end} are {listing(reached)}"
-    ends = [f"in {year} at {words.rate(rate)}" for rate, year in fates.items() if year]
+    ends = [
+        f"in {year} at {listing(words.rate(rate) for rate in fates if fates[rate] == year)}"
+        for year in dict.fromkeys(fates.values())
+        if year
+    ]
     lasts = [words.rate(rate) for rate, year in fates.items() if year is None]
     parts = [f"runs out {listing(ends)}"] * bool(ends) + [f"lasts through {end} at {listing(lasts)}"] * bool(
         lasts
@@ -166,9 +174,7 @@ def fixed_returns(results: Results) -> Exhibit:
             "short": Column("Cannot pay"),
         },
         chart=Panels(panel("closed"), panel("open")) if "open" in fates else panel("closed"),
-        caption=(f"With no new hires, {fates['closed']}. " if "open" in fates else "")
-        + "A closed group's payroll runs off, and contributions with it. " * ("open" in fates and by_pay)
-        + "Returns are after fees and tax. All else follows the actuary's assumptions and the "
-        "funding policy. "
-        "In future dollars.",
+        takeaways=[f"With no new hires, {fates['closed']}.", *[_RUN_OFF] * by_pay] if "open" in fates else [],
+        caption="Returns are after fees and tax. All else follows the actuary's assumptions and the funding "
+        "policy. In future dollars." + " Each chart has its own scale." * ("open" in fates),
     )

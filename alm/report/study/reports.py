@@ -6,7 +6,17 @@ from importlib import import_module
 from alm.report.exhibit import Exhibit
 from alm.report.formats import long_date
 from alm.report.pages import Page, Report
-from alm.report.study import frontiers, mixes, notes, payments, position, risk_reward, settings
+from alm.report.study import (
+    claims,
+    experience,
+    frontiers,
+    mixes,
+    notes,
+    payments,
+    position,
+    risk_reward,
+    settings,
+)
 from alm.report.study.record import record
 from alm.study.inputs import Inputs
 from alm.study.report_settings import SECTIONS
@@ -31,6 +41,7 @@ def board_report(results: Results) -> Report:
 
 def valuation_report(valuation: Valuation) -> Report:
     pages = [*position.valuation_pages(valuation), *payments.of_valuation(valuation)]
+    pages += [*claims.of_inputs(valuation.inputs), *experience.of_inputs(valuation.inputs)]
     pages += settings.valuation_pages(valuation.inputs)
     pages += [*notes.page(notes.of_valuation(valuation)), record(valuation.inputs, simulated=False)]
     return _report(valuation.inputs, "Valuation", pages)
@@ -41,6 +52,7 @@ def _report(inputs: Inputs, subtitle: str, pages: list[Page]) -> Report:
         title=inputs.settings.title,
         subtitle=subtitle,
         date=f"As of {long_date(inputs.date)}",
+        description=inputs.settings.description,
         notice=NOTICE,
         branding=inputs.settings.report.located(inputs.file.parent),
         pages=pages,

@@ -9,7 +9,7 @@ from alm.report.columns import Column
 from alm.report.exhibit import Exhibit
 from alm.report.formats import count, listing
 from alm.report.pages import Page
-from alm.report.study import words
+from alm.report.study import depletion, words
 from alm.report.study.steps import steps
 from alm.study.results import Results, percentiles
 
@@ -20,6 +20,9 @@ _FAMILIES = {
     "frontier": "Surplus frontier",
     "current": words.TODAY,
     "own": "Other mixes",
+    "own_glide": "Glide path",
+    "optimized": "Optimized",
+    "glide": "Optimized glide path",
 }
 
 
@@ -64,21 +67,18 @@ def columns(results: Results) -> dict[str, Column]:
     }
 
 
-def odds_shown(results: Results) -> list[str]:
-    return ["runs_out_by_midpoint", "runs_out"][results.midpoint == results.years :]
-
-
 def knees(results: Results) -> dict[str, int]:
     """The position of each risk's knee, where it has one."""
     table = results.risk_reward
     marked = {risk: table.index[table[f"{risk}_knee"]] for risk in RISKS}
-    return {risk: int(rows[0]) for risk, rows in marked.items() if len(rows) and words.is_uncertain(results)}
+    trusted = words.is_uncertain(results) and not words.too_few(results)
+    return {risk: int(rows[0]) for risk, rows in marked.items() if len(rows) and trusted}
 
 
 def knee_sentence(results: Results) -> str:
     found = {RISKS[risk]: results.names[row] for risk, row in knees(results).items()}
     if not found:
-        return "Neither curve has a knee, a point past which more risk buys clearly less saving."
+        return "Neither risk shows a clear knee, a point past which more risk buys less saving."
     lead = "The knee, past which more risk buys less saving, is at"
     if len(found) == 2 and len(set(found.values())) == 1:
         return f"{lead} {found['tail risk']} on both measures."
@@ -92,19 +92,22 @@ def reward_headline(results: Results) -> str:
     if len(table) == 1:
         return f"Today's mix, the only one run, has a mean cost of {words.amount(best['mean_cost'])}"
     if not words.mix_matters(results):
-        return f"The mix makes no difference: each has a mean cost of {words.amount(best['mean_cost'])}"
+        return (
+            f"The mix makes no difference to economic cost, which averages {words.amount(best['mean_cost'])}"
+        )
     if not words.beyond_noise(results, best, "reward"):
         return "No mix costs less on average than today's by more than sampling noise"
-    return f"The mix with the lowest mean cost, {best['mix']}, {words.trade_off(results, best)}"
+    return f"The lowest mean cost is at {words.described(best)}, which {words.trade_off(results, best)}"
 
 
 def chart(results: Results) -> Exhibit:
     rows, today = results.risk_reward, results.position()
     measures = [f"{name}{part}" for name in ("reward", *RISKS) for part in ("", "_se")]
-    series = rows["family"].map(lambda family: _FAMILIES.get(family, family.title()))
-    shown = ["mix", *measures, *odds_shown(results)]
+    series = rows["family"].map(_FAMILIES)
+    shown = ["mix", *measures, *words.odds_shown(results)]
     frame = rows[shown].assign(label=rows["mix"].map(words.short_name), series=series)
-    frame.loc[frame["label"] == words.TODAY, "label"] = ""
+    # Optimized mixes lie too close to the frontier's to be named. The search's own chart names them.
+    frame.loc[(frame["label"] == words.TODAY) | (rows["family"] == "optimized"), "label"] = ""
     joined = [_FAMILIES[name] for name in ("ladder", "frontier") if (rows["family"] == name).sum() > 1]
 
     def panel(risk: str, title: str) -> Scatter:
@@ -125,8 +128,12 @@ def chart(results: Results) -> Exhibit:
         )
 
     tail, known = words.tail_share(results), columns(results)
-    ends = rows["market_risk"].idxmin(), rows["reward"].idxmax()
-    listed = sorted({today, *ends, *knees(results).values()})
+    best = rows.loc[rows["reward"].idxmax()]
+    odds = words.odds_against_today(results, best) if words.beyond_noise(results, best, "reward") else ""
+    reading = "Neither risk tells the whole story alone."
+    if best["risk"] < 0 < best["market_risk"] and 0.2 < best["runs_out"] < 1:
+        reading = "An empty trust has nothing left to lose, which flatters tail risk."
+    odds = odds.replace("Its chance", f"At {best['mix']}, the chance", 1) or depletion.timing(results)
     return Exhibit(
         name="risk_reward_chart",
         section=SECTION,
@@ -140,13 +147,12 @@ def chart(results: Results) -> Exhibit:
             panel("market_risk", f"Market risk: the worst {tail} of markets"),
             same_scale=True,
         ),
-        layout="below",
-        page_rows=listed,
-        page_columns=shown,
-        highlight=[today],
-        caption=f"Higher is cheaper on average; farther right is costlier when things go badly. "
-        f"{knee_sentence(results)} {definitions(results)} Bars reach two standard errors each way. "
-        + words.basis(results),
+        takeaways=[
+            f"Higher is cheaper on average; farther right is riskier. {reading}",
+            knee_sentence(results),
+            odds,
+        ],
+        caption=f"{definitions(results)} Bars reach two standard errors each way. {words.basis(results)}",
     )
 
 
@@ -179,7 +185,7 @@ def table(results: Results) -> Exhibit:
         headline=_risk_headline(results),
         table=rows,
         columns={name: column for name, column in known.items() if name in rows},
-        page_columns=["mix", "mean_cost", "tail_cost", *measures, *odds_shown(results), *limits],
+        page_columns=["mix", "mean_cost", "tail_cost", *measures, *words.odds_shown(results), *limits],
         highlight=[results.position()],
         caption=f"{definitions(results)} A figure under two standard errors may be noise.{knee} "
         + words.basis(results),
@@ -188,7 +194,7 @@ def table(results: Results) -> Exhibit:
 
 def brief(results: Results) -> Exhibit:
     """The table, narrow enough for a terminal."""
-    full, shown = table(results), ["mix", "mean_cost", "reward", *RISKS, *odds_shown(results)]
+    full, shown = table(results), ["mix", "mean_cost", "reward", *RISKS, *words.odds_shown(results)]
     stacked = {name: replace(column, label=fill(column.label, 8)) for name, column in full.columns.items()}
     return replace(full, title="Against today's mix, in present value", columns=stacked, page_columns=shown)
 
@@ -214,7 +220,7 @@ def cost_range(results: Results) -> Exhibit:
 
 def short_mix_column(results: Results) -> Column:
     """For a chart's axis."""
-    names = {mix: words.short_name(mix) for mix in results.names} | {words.TODAY: "Current"}
+    names = {mix: words.short_name(mix) for mix in results.names}
     return Column("Mix", "text", names=names)
 
 
@@ -224,7 +230,7 @@ def mix_axis(results: Results) -> str:
 
 def cost_bars(results: Results) -> FloatingBars:
     """For a table that starts with a row of percentiles for each mix."""
-    marks = [Mark(results.position(), "Today")]
+    marks = [words.today_mark(results)]
     rows = range(len(results.names))
     return FloatingBars(
         "mix",

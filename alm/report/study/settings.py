@@ -1,5 +1,6 @@
 """The appendix of every assumption, with its source."""
 
+import re
 from collections.abc import Iterator
 
 import pandas as pd
@@ -15,6 +16,8 @@ from alm.study.results import Results
 
 SECTION = "Appendix"
 _OF_A_VALUATION = ("valuation", "plan", "cash_flows", "scenarios.economy", "scenarios.file")
+_NAMES = {"medicare": "Medicare", "part a": "Part A", "tips": "TIPS", "non us": "non-US", "us": "US"}
+_PROPER = re.compile(rf"\b(?:{'|'.join(_NAMES)})\b")
 
 
 def pages(results: Results) -> Iterator[Page]:
@@ -34,8 +37,10 @@ def _columns(table: pd.DataFrame) -> dict[str, Column]:
 
 def _labels(keys: pd.Series) -> dict[str, str]:
     """A setting's key as words: plan.pay_growth is "Plan: pay growth"."""
+    labels = {key: key.replace(".", ": ", 1).replace(".", ", ").replace("_", " ") for key in keys}
     return {
-        key: words.capitalized(key.replace(".", ": ", 1).replace(".", ", ").replace("_", " ")) for key in keys
+        key: words.capitalized(_PROPER.sub(lambda found: _NAMES[found[0]], label))
+        for key, label in labels.items()
     }
 
 
@@ -51,9 +56,8 @@ def _listed(table: pd.DataFrame) -> Exhibit:
         table=table,
         columns=_columns(table) | {"setting": Column("Assumption", "text", names=_labels(table["setting"]))},
         page_rows=list(used.index),
-        page_columns=["setting", "value", "source"],
         caption="Whoever prepared the study chose what is in its files. Defaults are the software's. The "
-        "workbook explains each, and lists the options not in use.",
+        "workbook also lists the options not in use.",
     )
 
 
@@ -66,5 +70,5 @@ def _economy(inputs: Inputs) -> Exhibit:
         title="The economy's parameters",
         table=table.assign(parameters=table["parameters"].str.replace("_", " ")),
         columns=_columns(table) | {"part": Column("Part", "text", names=_labels(table["part"]))},
-        caption=economy.description,
+        caption=f"{economy.description} Rates are decimals. Parameters at zero are left out.".strip(),
     )

@@ -46,7 +46,7 @@ def steps(results: Results, section: str) -> Exhibit:
         for found in beyond
     ]
     table = table.assign(turn=[words.capitalized(mark) for mark in marks])
-    shown = words.is_uncertain(results) and words.mix_matters(results)
+    shown = words.is_uncertain(results) and words.mix_matters(results) and not words.too_few(results)
     return Exhibit(
         name="steps",
         section=section,
@@ -66,7 +66,11 @@ def steps(results: Results, section: str) -> Exhibit:
             "turn": Column("What turns", "text"),
         },
         layout="table" if shown else "data",
-        page_columns=[name for name in table if early != late or name != "extra_runs_out_by_midpoint"],
+        page_columns=[
+            name
+            for name in table
+            if "runs_out" not in name or name.removeprefix("extra_") in words.odds_shown(results)
+        ],
         highlight=[row for row, mark in enumerate(marks) if mark],
         caption="A marked row is the first step past a turn, going outward from today's mix: the measure "
         "bends most there, or with * changes direction. Each side is judged alone, so a turn may differ from "

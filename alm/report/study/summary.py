@@ -6,10 +6,13 @@ import pandas as pd
 
 from alm.report.columns import Column
 from alm.report.exhibit import Exhibit
-from alm.report.formats import chance, count, percent
+from alm.report.formats import chance, count, listing, percent
 from alm.report.pages import KeyFigure, Page, Summary
-from alm.report.study import depletion, risk_reward, words
+from alm.report.study import depletion, methods, risk_reward, words
+from alm.study.check import cautions
 from alm.study.results import Results
+
+_OFTEN = 1 / 3
 
 
 def pages(results: Results) -> Iterator[Page]:
@@ -18,7 +21,7 @@ def pages(results: Results) -> Iterator[Page]:
         title="Summary",
         headline=headline(results),
         figures=list(_figures(results)),
-        sentences=list(_sentences(results)),
+        sentences=[*_sentences(results), *_warnings(results)],
         exhibit=shortlist(results),
         caption=f"{risk_reward.definitions(results)} {words.basis(results)} "
         "This page informs the choice, which rests with the board.",
@@ -35,7 +38,10 @@ def headline(results: Results) -> str:
             f"The plan has no assets against a funding liability of {words.amount(owed)}; its mean "
             f"cost is {cost}"
         )
-    return f"The plan is {percent(assets / owed)} funded, and {depletion.outlook(results)}"
+    return (
+        f"The trust covers {percent(assets / owed)} of the funding liability; "
+        f"{depletion.outlook(results, 'it')}"
+    )
 
 
 def _figures(results: Results) -> Iterator[KeyFigure]:
@@ -53,7 +59,7 @@ def _figures(results: Results) -> Iterator[KeyFigure]:
     }
     for label, (owed, basis) in bases.items():
         yield KeyFigure(
-            words.amount(owed), label, basis + (f"; {percent(assets / owed)} funded" if owed > 0 else "")
+            words.amount(owed), label, basis + (f"\n{percent(assets / owed)} funded" if owed > 0 else "")
         )
     tail = f"{words.amount(today['tail_cost'])} in the worst {words.tail_share(results)} of scenarios"
     yield KeyFigure(
@@ -67,7 +73,7 @@ def _figures(results: Results) -> Iterator[KeyFigure]:
         )
         yield KeyFigure(
             chance(today["runs_out"]),
-            f"Runs out by {words.calendar(results.inputs, results.years)}",
+            f"Chance of running out by {words.calendar(results.inputs, results.years)}",
             early if today["runs_out"] and results.midpoint < results.years else "Under today's mix",
         )
 
@@ -84,22 +90,65 @@ def _lowest(results: Results) -> dict[str, pd.Series]:
     }
 
 
+def better_on_every_measure(results: Results) -> list[str]:
+    """Allowed mixes that beat today's on cost and both risks, and are in no year likelier to run out."""
+    if not words.is_uncertain(results):
+        return []
+    odds = results.depletion
+    safe = odds.le(odds[results.current.name], axis=0).all()
+    return [
+        row["mix"]
+        for _, row in results.risk_reward.iterrows()
+        if row["within_limits"]
+        and safe[row["mix"]]
+        and max(-row["reward"], row["risk"], row["market_risk"]) < 0
+        and all(words.beyond_noise(results, row, measure) for measure in ("reward", *risk_reward.RISKS))
+    ]
+
+
 def _sentences(results: Results) -> Iterator[str]:
-    yield depletion.timing(results)
+    timing = depletion.timing(results)
+    in_headline = results.inputs.rules.assets and depletion.outlook(results) in timing.lower()
+    yield methods.funding_policy(results) if in_headline else timing
     if not words.mix_matters(results):
         yield f"{risk_reward.reward_headline(results)}."
         return
-    lowest, told = _lowest(results), set()
+    lowest, named = _lowest(results), set()
     allowed = "" if results.risk_reward["within_limits"].all() else " within the limits"
     if "reward" not in lowest:
         yield f"No mix{allowed} costs less on average than today's by more than sampling noise."
     for measure, label in (("reward", "mean cost"), ("market_risk", "market risk")):
-        if (row := lowest.get(measure)) is not None and row["mix"] not in told:
-            told.add(row["mix"])
-            text = f"The lowest {label}{allowed} is at {row['mix']}, which {words.trade_off(results, row)}."
-            yield f"{text} {words.odds_against_today(results, row)}".strip()
+        if (row := lowest.get(measure)) is not None and row["mix"] not in named:
+            named.add(row["mix"])
+            text = f"The lowest {label}{allowed} is at {words.described(row)}, which "
+            yield f"{text}{words.trade_off(results, row)}. {words.odds_against_today(results, row)}".strip()
+    if better := better_on_every_measure(results):
+        subject = (
+            f"{len(better)} mixes have"
+            if better[3:]
+            else f"{listing(better)} {'have' if better[1:] else 'has'}"
+        )
+        yield (
+            f"{subject} a lower mean cost and less of both risks than today's mix, and no more chance of "
+            "running out."
+        )
     if words.is_uncertain(results):
         yield risk_reward.knee_sentence(results)
+
+
+def _warnings(results: Results) -> Iterator[str]:
+    """What would mislead a reader who stopped at this page."""
+    parts, today, cap = results.cost_parts, results.position(), results.inputs.settings.cost.surplus_cap
+    capped = (parts.final_assets[today] > (1 + cap) * parts.final_liability[today]).mean()
+    if capped > _OFTEN:
+        yield (
+            f"In {chance(capped)} of scenarios, today's mix ends with more surplus than earns any credit. "
+            "Extra return there does not count as a saving."
+        )
+    if words.too_few(results):
+        yield f"With only {count(results.inputs.market.count, 'scenario')}, these results are mostly noise."
+    elif found := cautions(results.valuation):
+        yield f"The notes in the appendix raise {count(len(found), 'point')} to check before relying on this."
 
 
 def shortlist(results: Results) -> Exhibit:
@@ -110,7 +159,8 @@ def shortlist(results: Results) -> Exhibit:
             reasons[row].append("knee")
     for measure, found in _lowest(results).items():
         reasons.setdefault(found.name, []).append(f"least {risk_reward.RISKS.get(measure, 'mean cost')}")
-    shown = ["reward", *risk_reward.RISKS, *risk_reward.odds_shown(results)]
+    shown = ["risky_share"] * bool((table["family"] != "ladder").any())
+    shown += ["reward", *risk_reward.RISKS, *words.odds_shown(results)]
     why = pd.Series({row: words.capitalized(", ".join(texts)) for row, texts in reasons.items()})
     rows = table.loc[why.index].assign(why=why).sort_values("risky_share", kind="stable")
     known = risk_reward.columns(results)

@@ -6,7 +6,8 @@ from datetime import timedelta
 
 import pandas as pd
 
-from alm.report.columns import Column
+from alm.report.charts.specs import Mark
+from alm.report.columns import MINUS, Column
 from alm.report.formats import chance, count, money, money_scale, percent
 from alm.study.inputs import Inputs
 from alm.study.results import PERCENTILES, Results
@@ -15,13 +16,19 @@ NOISE = 2.0  # standard errors
 TODAY = "Today's mix"
 BANDS = [f"p{p}" for p in PERCENTILES]
 MIX = Column("Mix", "text")
+_LEAST_TAIL = 5  # scenarios
 _CLASSES = {"tips": "TIPS", "us_large": "US large cap", "us_small": "US small cap", "non_us": "Non-US stocks"}
 
 
 def amount(value: float) -> str:
     """Dollars in a sentence, to three figures: $1.82B, $45.6M, $310K."""
     divisor, suffix = money_scale(value)
-    return money(value, 2 if suffix and abs(value) < 9.995 * divisor else None)
+    return money(value, 2 if suffix and abs(value) < 9.995 * divisor else None).replace("-", MINUS)
+
+
+def tenths(value: float) -> str:
+    """A computed rate in a sentence: 6.7%."""
+    return percent(value, 1).replace("-", MINUS)
 
 
 def amounts_like(values: Iterable[float], label: str = "", signed: bool = False) -> Column:
@@ -55,6 +62,22 @@ def mix_column(results: Results) -> Column:
     """Names today's mix as such on the page. CSV files keep the plain name."""
     name = results.current.name
     return Column("Mix", "text", names={} if name == TODAY else {name: f"{name} (today)"})
+
+
+def today_mark(results: Results) -> Mark:
+    """For a chart with a row for each mix."""
+    return Mark(results.position(), TODAY if results.current.name == TODAY else "Today")
+
+
+def risky_classes(results: Results) -> list[str]:
+    held = results.holdings
+    return list(results.mixes.columns[held.is_risky[held.available]])
+
+
+def described(row: pd.Series) -> str:
+    """A mix in a sentence, with its risky share if its name does not give it."""
+    share = "" if row["family"] == "ladder" else f" ({percent(row['risky_share'])} risky)"
+    return row["mix"] + share.replace(")", " at first)" if "glide" in row["family"] else ")")
 
 
 def short_name(mix: str) -> str:
@@ -113,9 +136,17 @@ def mix_matters(results: Results) -> bool:
     return bool(results.risk_reward[["reward", "risk", "market_risk"]].abs().max().max() > rounding(results))
 
 
+def too_few(results: Results) -> bool:
+    """With a handful of scenarios in the tail, the standard errors are themselves noise."""
+    market = results.inputs.market
+    is_random = not (market.economy and market.economy.deterministic)
+    return is_random and market.count * results.inputs.settings.cost.tail < _LEAST_TAIL
+
+
 def beyond_noise(results: Results, row: pd.Series, measure: str) -> bool:
     """Whether a row of `risk_reward` differs from today's mix on this measure."""
-    return bool(abs(row[measure]) > max(NOISE * row[f"{measure}_se"], rounding(results)))
+    margin = max(NOISE * row[f"{measure}_se"], rounding(results))
+    return bool(abs(row[measure]) > margin) and not too_few(results)
 
 
 def trade_off(results: Results, row: pd.Series) -> str:
@@ -134,14 +165,20 @@ def trade_off(results: Results, row: pd.Series) -> str:
     return f"{reward}, with {tail} tail risk and {market} market risk"
 
 
+def odds_shown(results: Results) -> list[str]:
+    """The columns of `risk_reward` for running out: by the horizon, and by halfway if that says more."""
+    early = results.midpoint < results.years and results.risk_reward["runs_out"].any()
+    return ["runs_out_by_midpoint"] * bool(early) + ["runs_out"]
+
+
 def odds_against_today(results: Results, row: pd.Series) -> str:
-    """The chance of running out under a mix, beside today's. Empty if neither ever does."""
+    """The chance of running out under a mix, beside today's. Empty if both never do, or both always."""
     today = results.risk_reward.iloc[results.position()]
     years = {results.midpoint: "runs_out_by_midpoint", results.years: "runs_out"}
     parts = [
         f"{chance(row[name])} by {calendar(results.inputs, year)} (today's mix: {chance(today[name])})"
         for year, name in years.items()
-        if row[name] or today[name]
+        if 0 < row[name] + today[name] < 2
     ]
     return f"Its chance of running out is {' and '.join(parts)}." if parts else ""
 

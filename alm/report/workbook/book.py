@@ -50,7 +50,9 @@ class _Sheets:
 
     def write(self) -> None:
         report = self.report
-        byline = " \u00b7 ".join(filter(None, (report.branding.firm, report.date_text, report.notice)))
+        byline = " \u00b7 ".join(
+            filter(None, (report.branding.firm, report.date_text, report.notice, report.description))
+        )
         index = self._sheet(_INDEX, report.title, report.subtitle, byline)
         sheets = [self._table(exhibit) for exhibit in report.exhibits]
         entries = [(self.names[e.name], e.section, e.title, e.headline) for e in report.exhibits]
