@@ -12,6 +12,7 @@ from esg.common.errors import InputError
 from esg.common.output import check_folder
 
 if TYPE_CHECKING:
+    from alm.api import Study
     from alm.report.exhibit import Exhibit
 
 _BEFORE_REPORT = 0.75  # about the share of a run's time that its scenarios take
@@ -43,14 +44,14 @@ def check(study: Path, /) -> None:
     study
         A study file, or a folder that holds study.toml.
     """
-    from alm.api import Study
+    try:
+        loaded, lacking = _load(study, to_run=True), []
+    except InputError as error:
+        loaded, lacking = _load(study), list(error.problems)
+
     from alm.report.study import notes, position
     from alm.study.assumptions import DEFAULT, UNSET, assumptions
 
-    try:
-        loaded, lacking = Study.load(study, to_run=True), []
-    except InputError as error:
-        loaded, lacking = Study.load(study), list(error.problems)
     valuation, inputs = loaded.value(), loaded.inputs
     say(f"{inputs.settings.title}, at {inputs.date}: {'an open' if inputs.is_open else 'a closed'} group")
     for exhibit in position.understood(valuation):
@@ -76,10 +77,10 @@ def value(study: Path, /, *, out: Path) -> None:
     out
         The folder for the PDF, workbook and tables.
     """
-    from alm.api import Study
+    valuation = _load(study).value()
+
     from alm.report.study import notes
 
-    valuation = Study.load(study).value()
     valuation.write(out)
     _show(valuation.exhibits["valuation"])
     _remarks(notes.of_valuation(valuation))
@@ -113,15 +114,14 @@ def run(
     paths
         Also write every scenario's economy, costs and fund paths, as Parquet files.
     """
+    loaded = _load(study, scenarios, seed, to_run=True)
+
     from joblib import cpu_count
 
-    from alm.api import Study
     from alm.report.study import notes, risk_reward
     from alm.report.study.files import file_names
     from alm.study.manifest import changes_since
-    from alm.study.study import run_changes
 
-    loaded = Study.load(study, run_changes(scenarios, seed), to_run=True)
     out = out or Path("reports", loaded.inputs.file.resolve().parent.name)
     check_folder(out, file_names(paths), loaded.inputs.sources.paths)
     changed = changes_since(out, loaded.inputs)
@@ -138,7 +138,20 @@ def run(
     _remarks(notes.of_run(results))
     _list("Changed since the last run in this folder", filter(None, [", ".join(changed)]))
     say(f"\nThe report is {out / 'report.pdf'}")
-    say(f"Beside it are results.xlsx, manifest.json, tables{', paths' * paths} and charts.")
+    say(f"Beside it are results.xlsx, manifest.json, {'the Parquet files, ' * paths}tables and charts.")
+
+
+def _load(
+    path: Path, scenarios: int | None = None, seed: int | None = None, *, to_run: bool = False
+) -> "Study":
+    """As `Study.load`, but the solvers are imported only once the file has passed."""
+    from alm.study.reading import read_study, run_changes
+
+    found = read_study(path, run_changes(scenarios, seed), to_run)
+
+    from alm.api import Study
+
+    return Study(*found)
 
 
 def _show(exhibit: "Exhibit") -> None:

@@ -13,15 +13,13 @@ from alm.study.frontiers import solve_frontiers
 from alm.study.inputs import Holdings, Inputs, read_inputs
 from alm.study.outcomes import Progress, simulate
 from alm.study.parsing import with_changes
+from alm.study.reading import read_study, run_changes
 from alm.study.results import Results
 from alm.study.search.choosing import choose
 from alm.study.search.trials import Trials
 from alm.study.settings import StudySettings
 from alm.study.valuation import Valuation
 from esg.common.errors import bad_input
-from esg.common.settings import read_toml
-
-FILE_NAME = "study.toml"
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,9 +35,7 @@ class Study:
 
         With `to_run`, the settings that only a run needs are required too.
         """
-        file = Path(path) / FILE_NAME if Path(path).is_dir() else Path(path)
-        data = with_changes(read_toml(file), changes or {})
-        return cls(data, read_inputs(data, file, to_run))
+        return cls(*read_study(path, changes or {}, to_run))
 
     @property
     def settings(self) -> StudySettings:
@@ -91,11 +87,6 @@ def _run(inputs: Inputs, jobs: int, paths: bool, progress: Progress) -> Results:
     engine = Engine(inputs, holdings, projection, mixes, _reported(inputs, holdings, mixes))
     outcomes = simulate(engine, holdings.ladder, paths=paths, jobs=jobs, progress=progress)
     return Results(inputs, holdings, engine, frontiers, outcomes, chosen, jobs)
-
-
-def run_changes(scenarios: int | None, seed: int | None) -> dict[str, int]:
-    given = {"scenarios.count": scenarios, "scenarios.seed": seed}
-    return {key: value for key, value in given.items() if value is not None}
 
 
 def _reported(inputs: Inputs, holdings: Holdings, mixes: Sequence[Mix]) -> list[int]:
