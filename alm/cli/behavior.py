@@ -57,9 +57,9 @@ def behavior(
         raise as_options(error, options) from None
     with output_folder(out, result.paths) as folder:
         report = write_behavior(result, folder)
-    show(report["methods"], 4)
+    show(report["methods"], 0, 1, 2, 3)
     say(f"\n{report['persistence'].headline}\n{report['groups'].headline}")
     if result.values:
-        show(report["behavior_liability"], 5)
-        show(report["liability"], 6)
+        show(report["behavior_liability"], 0, 1, 2, 3, 4)
+        show(report["liability"], 0, 2, 4, 5)
     finish(result.notes, f"behavior.json, tables and charts in {out}")

@@ -142,9 +142,9 @@ def experience(
     say(page.headline)
     for figure in page.figures:
         say(f"  {figure.label}: {figure.value} ({figure.note})")
-    show(report["methods"], 4)
+    show(report["methods"], 0, 1, 2, 3)
     if result.liability is not None:
-        show(report["liability"], 6)
+        show(report["liability"], 0, 2, 4, 5)
     finish(result.notes, f"{'study_changes.toml, ' * bool(result.changes)}tables and charts in {out}")
 
 
@@ -164,9 +164,9 @@ def as_options(error: InputError, settings: dict[str, Any]) -> InputError:
     return InputError(*named)
 
 
-def show(exhibit: "Exhibit", columns: int) -> None:
+def show(exhibit: "Exhibit", *columns: int) -> None:
     header, rows = exhibit.formatted()
-    show_table(exhibit.headline, header[:columns], (row[:columns] for row in rows))
+    show_table(exhibit.headline, [header[c] for c in columns], ([row[c] for c in columns] for row in rows))
 
 
 def finish(notes: Sequence[str], written: str) -> None:

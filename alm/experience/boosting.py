@@ -20,15 +20,15 @@ _MANY_ROWS = 100_000
 class Schedule:
     """The settings that cross-validation chooses among."""
 
-    depths: tuple[int, ...]
+    sizes: tuple[int, ...]  # leaves in a tree
     trees: tuple[int, ...]
     rate: float
 
     @classmethod
     def for_rows(cls, rows: int) -> "Schedule":
         if rows > _MANY_ROWS:  # plenty of data bears longer steps
-            return cls((4,), (1, 2, 4, 8, 12, 18, 25, 35, 50), 0.3)
-        return cls((2, 4), (1, 2, 4, 8, 15, 25, 40, 60, 80, 100), 0.15)
+            return cls((6,), (1, 2, 4, 8, 12, 18, 25, 35, 50), 0.3)
+        return cls((4, 8), (1, 2, 4, 8, 12, 18, 25, 35, 50, 70), 0.15)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +54,7 @@ class Boosted:
 
 
 def boost(
-    bins: Floats, is_category: Bools, sample: Sample, depth: int, schedule: Schedule, dispersion: float
+    bins: Floats, is_category: Bools, sample: Sample, leaves: int, schedule: Schedule, dispersion: float
 ) -> Boosted:
     rows = np.flatnonzero(sample.exposure > 0)
     sample = sample.take(rows)
@@ -66,7 +66,7 @@ def boost(
         loss="poisson",
         learning_rate=schedule.rate,
         max_iter=schedule.trees[-1],
-        max_depth=depth,
+        max_leaf_nodes=leaves,
         min_samples_leaf=1,
         l2_regularization=_LEAF_CREDIBILITY * dispersion,
         categorical_features=is_category if is_category.any() else None,

@@ -2,9 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import date
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,8 @@ from esg.common.cells import Cell, as_date, as_number, as_text, name_key
 from esg.common.errors import bad_input, suggest
 from esg.common.tables import Aliases, Table, read_table
 
+OptionsT = TypeVar("OptionsT", bound=ColumnOptions)
+
 MOST_COVARIATES, MOST_CATEGORIES = 40, 100
 LATEST = date(2049, 12, 31)  # two-digit years fall on or before this, unless a later limit is known
 BLANK = "(blank)"
@@ -25,8 +28,8 @@ MEMBER = (
 )  # fmt: skip
 
 _PERSONAL = re.compile(
-    r"\b(\w*name|first|last|ssn|sin|social|id|identifier|key|no|num|number|dob|\w*birth\w*|born|address|street"
-    r"|e ?mail|phone|zip\w*|postal|postcode|badge)\b"
+    r"\b(\w*name|ssn|social|id|identifier|dob|\w*birth\w*|born|address|street|e ?mail|phone|zip\w*|postal)\b"
+    r"|\b(key|no|num|number|badge)\W*$|^\W*(first|last|sin)\W*$"
 )
 _NOT_A_PERSON = re.compile(r"\b(plan|group|tier|region|division|department|district|employer|class|of)\b")
 _AMOUNT = re.compile(r"pay|salary|inc|premium|benefit|pension|amount|balance|cost|comp")
@@ -49,6 +52,39 @@ def read_private(path: Path | str, aliases: Aliases, renamed: Mapping[str, str])
         if name_key(name) not in taken
     }
     return read_table(path, known | {n: [h] for n, h in renamed.items()}, required=renamed, private=True)
+
+
+def resolved(options: OptionsT, table: Table, known: Collection[str], usable: Collection[str]) -> OptionsT:
+    """The options with each heading as the table's own name for it.
+
+    Of the `known` columns, only the `usable` can be covariates. Some of those are derived, as age is.
+    """
+
+    def own(heading: str) -> str:
+        derived = next((name for name in usable if name_key(name) == name_key(heading)), None)
+        return derived or column_named(table, heading)
+
+    names = {key: tuple(map(own, getattr(options, key))) for key in ("covariates", "ignore", "categories")}
+    for name in (*names["covariates"], *names["categories"]):
+        if name in known and name not in usable:
+            raise bad_input(
+                f"'{table.headings[name]}' cannot be a covariate", "leave it out", file=table.path
+            )
+    return options.model_copy(update=names)
+
+
+def set_aside_codes(table: Table, column: str, is_known: Callable[[str], object]) -> None:
+    """A standard column in the user's own codes, such as sex as 1 and 2, is just a covariate."""
+    if column in table and not any(is_known(text) for text in set(table.text(column)) - {""}):
+        name = f"{table.headings[column]} (as coded)"
+        table.notes.append(
+            f"The labels in '{table.headings[column]}' are not the usual ones, so it is only a covariate"
+        )
+        table.columns[name], table.headings[name] = table.columns.pop(column), table.headings.pop(column)
+
+
+def is_sex(label: str) -> bool:
+    return label.lower()[0] in "mfw"
 
 
 def read_members(table: Table) -> Ints | None:
@@ -122,17 +158,10 @@ def choose_covariates(
 
     `unsafe` gives the reason to leave a column out unless the user names it.
     """
-    named, ignored, _ = (
-        [
-            column_named(table, heading)
-            for heading in headings
-            if name_key(heading) not in map(name_key, known)
-        ]
-        for headings in (options.covariates, options.ignore, options.categories)
-    )
+    named, ignored = options.covariates, options.ignore
     chosen, left_out = [], dict[str, list[str]]()
     for column in table.columns:
-        if column in known or column in ignored or (options.covariates and column not in named):
+        if column in known or column in ignored or (named and column not in named):
             continue
         reason = None if named else (unsafe or {}).get(column)
         if not column.strip() or table.blank(column).all():
@@ -154,11 +183,10 @@ def choose_covariates(
 
 def read_covariates(table: Table, columns: Sequence[str], options: ColumnOptions) -> pd.DataFrame:
     """Numbers as floats, and labels and codes as categoricals. A blank label is a category of its own."""
-    codes = set(map(name_key, options.categories))
     found: dict[str, Floats | pd.Categorical] = {}
     for column in columns:
         distinct = set(table.columns[column])
-        if _is_numeric(distinct) and name_key(column) not in codes:
+        if _is_numeric(distinct) and column not in options.categories:
             values = table.numbers(column)
             few = len(np.unique(values)) <= _FEW_VALUES and not np.isnan(values).any()
             found[column] = pd.Categorical(values).rename_categories(as_text) if few else values
@@ -172,5 +200,4 @@ def read_covariates(table: Table, columns: Sequence[str], options: ColumnOptions
 
 def wanted(name: str, options: ColumnOptions) -> bool:
     """Whether a standard column, such as age, is to be a covariate."""
-    named = set(map(name_key, options.covariates))
-    return name_key(name) not in map(name_key, options.ignore) and (not named or name_key(name) in named)
+    return name not in options.ignore and name in (options.covariates or [name])

@@ -15,7 +15,7 @@ from alm.experience.credibility import credible_ratios
 from alm.experience.diagnostics import banded, estimate_dispersion
 from alm.experience.exposures import Exposures
 from alm.experience.features import Features, build_features
-from alm.experience.fit import ExperienceFit, MethodFit
+from alm.experience.fit import FEWEST_EVENTS, ExperienceFit, MethodFit
 from alm.experience.folds import Folds, make_folds, simplest_adequate
 from alm.experience.likelihood import Sample
 from alm.experience.options import ExperienceOptions, Method
@@ -59,13 +59,19 @@ def fit_experience(exposures: Exposures, options: ExperienceOptions) -> Experien
     fits = {name: fits[name] for name in get_args(Method) if name in fits}
     if options.method and options.method not in fits:
         raise bad_input("boosting needs a covariate", "choose another --method")
-    chosen, errors = simplest_adequate({name: fit.held_out for name, fit in fits.items()}, folds.member)
+    chosen, errors = simplest_adequate(
+        {name: fit.held_out for name, fit in fits.items()}, folds.member, dispersion
+    )
+    thin = bool(max(sample.events.sum(), sample.expected().sum()) < FEWEST_EVENTS * dispersion)
+    if thin and chosen != "table":
+        chosen = "limited_fluctuation"
     return ExperienceFit(
         exposures=exposures,
         options=options,
         fits=fits,
         errors=errors,
         chosen=options.method or chosen,
+        thin=thin,
         dispersion=dispersion,
         terms=features.terms,
         plain=plain,
@@ -172,10 +178,11 @@ class _Contest:
         bins, schedule = self._features.bins, Schedule.for_rows(len(self.folds.rows))
         kinds, held = self.features.is_category, self.folds.sample
         models = {
-            depth: [
-                boost(bins, kinds, training, depth, schedule, self.dispersion) for training, _ in self._splits
+            leaves: [
+                boost(bins, kinds, training, leaves, schedule, self.dispersion)
+                for training, _ in self._splits
             ]
-            for depth in schedule.depths
+            for leaves in schedule.sizes
         }
 
         def score(fitted: list[Boosted]) -> Floats:
@@ -183,17 +190,17 @@ class _Contest:
                 lambda k, _, rows: fitted[k].shifts(bins[rows], held.take(rows), schedule.trees)
             )
 
-        losses = {depth: score(fitted) for depth, fitted in models.items()}
-        depth = min(losses, key=lambda depth: losses[depth].sum(axis=1).min())
-        best = int(losses[depth].sum(axis=1).argmin())
-        final = boost(self.features.bins, kinds, self.sample, depth, schedule, self.dispersion)
+        losses = {leaves: score(fitted) for leaves, fitted in models.items()}
+        leaves = min(losses, key=lambda leaves: losses[leaves].sum(axis=1).min())
+        best = int(losses[leaves].sum(axis=1).argmin())
+        final = boost(self.features.bins, kinds, self.sample, leaves, schedule, self.dispersion)
         shifts = final.shifts(self.features.bins, self.sample, schedule.trees)
         training = [held.deviance(shift[self.folds.rows]).sum() for shift in shifts.T]
         curve = pd.DataFrame(
-            {"setting": schedule.trees, "training": training, "held_out": losses[depth].sum(axis=1)}
+            {"setting": schedule.trees, "training": training, "held_out": losses[leaves].sum(axis=1)}
         )
         trees, rng, rises = schedule.trees[best], np.random.default_rng(seed), np.zeros(bins.shape[1])
-        for model, (_, rows) in zip(models[depth], self._splits, strict=True):
+        for model, (_, rows) in zip(models[leaves], self._splits, strict=True):
             some = rng.permutation(rows[np.argsort(self.folds.member[rows], kind="stable")])[:_SHUFFLED_ROWS]
             copies = np.tile(bins[some], (len(rises) + 1, 1, 1))
             for column in range(len(rises)):
@@ -202,5 +209,5 @@ class _Contest:
             shuffled = part.deviance(model.shifts(np.vstack(list(copies)), part, (trees,))[:, 0])
             totals = shuffled.reshape(len(copies), -1).sum(axis=1)
             rises += (totals[:-1] - totals[-1]) * len(rows) / len(some)
-        setting = f"{trees} tree{'s' * (trees > 1)} of depth {depth}"
-        return MethodFit(shifts[:, best].copy(), losses[depth][best], np.nan, setting, curve), rises
+        setting = f"{trees} tree{'s' * (trees > 1)} of {leaves} leaves"
+        return MethodFit(shifts[:, best].copy(), losses[leaves][best], np.nan, setting, curve), rises

@@ -22,8 +22,8 @@ def banded(values: pd.Series, weights: Floats, most: int = 8) -> pd.Series:
     numbers = values.to_numpy()
     whole = bool((numbers % 1 == 0).all())
     edges = quantiles(numbers, weights, np.arange(1, most) / most)
-    if len(distinct := np.unique(numbers)) <= most and whole:
-        edges = distinct
+    if whole and len(np.unique(numbers)) <= most:
+        return pd.Series(pd.Categorical(numbers).rename_categories("{:.12g}".format), values.index)
     # Rounded, so that no label is one member's own figure.
     edges = np.unique([edge if whole and abs(edge) < 3000 else float(f"{edge:.3g}") for edge in edges])
     edges = edges[edges < numbers.max()]

@@ -17,6 +17,7 @@ from alm.experience.options import ExperienceOptions
 from esg.common.arrays import Floats, Ints
 
 ALL = "All"
+FEWEST_EVENTS = 50  # with fewer, actual and expected, the folds cannot tell methods apart
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +37,7 @@ class ExperienceFit:
     fits: dict[str, MethodFit]
     errors: dict[str, float]  # of each method's held-out deviance less the best one's
     chosen: str
+    thin: bool  # so nothing beyond limited fluctuation is chosen
     dispersion: float
     terms: list[Term]
     plain: Glm

@@ -59,9 +59,16 @@ def paired_error(differences: Floats, members: Ints) -> float:
     return float(totals.std(ddof=1) * np.sqrt(len(totals)))
 
 
-def simplest_adequate(losses: Mapping[str, Floats], members: Ints) -> tuple[str, dict[str, float]]:
-    """The first method within one standard error of the best, and each one's error against the best."""
+def simplest_adequate(
+    losses: Mapping[str, Floats], members: Ints, dispersion: float
+) -> tuple[str, dict[str, float]]:
+    """The first method whose gap to the best is noise, and the standard error of each one's gap.
+
+    Noise is one standard error. If the counts are as assumed, a gap of G has an error of 2 sqrt(G x dispersion),
+    so no gap under 4 x dispersion counts either, however alike the members' own differences happen to be.
+    """
     best = min(losses.values(), key=np.sum)
     errors = {name: paired_error(loss - best, members) for name, loss in losses.items()}
-    slack = 1e-9 * best.sum()
-    return next(n for n, loss in losses.items() if (loss - best).sum() <= errors[n] + slack), errors
+    return next(
+        n for n, loss in losses.items() if (loss - best).sum() <= max(errors[n], 4 * dispersion)
+    ), errors

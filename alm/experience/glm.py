@@ -55,6 +55,13 @@ def _step(at: Glm, penalty: float, mix: float, start: Floats) -> Floats:
     target = at.information @ at.coefficients + at.score
     if not penalty * mix:
         return np.linalg.solve(curvature, target)
+    # Most steps keep the same terms with the same signs, and then the answer is exact.
+    active, kept = start != 0, np.zeros(size)
+    pull = penalty * mix * np.sign(start)
+    kept[active] = np.linalg.solve(curvature[np.ix_(active, active)], (target - pull)[active])
+    at_rest = np.abs(target - curvature @ kept)[~active] <= penalty * mix
+    if at_rest.all() and (np.sign(kept) == np.sign(start)).all():
+        return kept
     root = np.asfortranarray(cholesky(curvature))
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # Newton's loop goes on
         return enet_path(

@@ -190,9 +190,9 @@ def _from_years(records: Records, keys: pd.DataFrame, happened: Bools) -> _Spell
         records.refuse("durations", "time_unit")
         years = table.numbers("exit_age", low=0, high=OLDEST + 1) - at_entry["age"]
     else:
-        fix = "give exposure and events; or exit_date, exit_age or duration for each life; or member, status "
-        fix += "and census_date. --column NAME=HEADING names a column"
-        raise bad_input("this is not a file of cells, lives or censuses", fix, file=table.path)
+        raise bad_input(
+            "exit_age needs a column named entry_age", "add it, or give duration", file=table.path
+        )
     if "event_time" in table:
         times = table.numbers("event_time", low=0, optional=True) / per_year
         years = np.where(happened & (times > 0), times, years)

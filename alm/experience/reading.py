@@ -6,13 +6,16 @@ from pathlib import Path
 
 from alm.experience.cells import read_cells
 from alm.experience.censuses import read_censuses, stack
-from alm.experience.columns import read_private
+from alm.experience.columns import is_sex, read_private, resolved, set_aside_codes
 from alm.experience.exposures import MOST_ROWS, Exposures
 from alm.experience.lives import read_lives
 from alm.experience.options import ExperienceOptions
-from alm.experience.records import ALIASES, EVENT_HEADINGS, Records
+from alm.experience.records import ALIASES, EVENT_HEADINGS, KEYS, Records
+from alm.plan.bands import parse_band
 from esg.common.cells import name_key
 from esg.common.errors import bad_input
+
+_ENDS = ("exit_date", "death_date", "exit_age", "duration")
 
 
 def read_exposures(paths: Sequence[Path | str], options: ExperienceOptions) -> Exposures:
@@ -31,12 +34,24 @@ def read_exposures(paths: Sequence[Path | str], options: ExperienceOptions) -> E
         named = [d for d, headings in EVENT_HEADINGS.items() if heading in map(name_key, headings)]
         named += ["mortality"] * ("death_date" in table and "reason" not in table)
         options = options.model_copy(update={"decrement": next(iter(named), None)})
-    records = Records(table, options)
+    if "expected_rate" in table:  # then nothing has to be looked up
+        for name, is_known in (
+            ("sex", is_sex),
+            ("age", parse_band),
+            ("service", parse_band),
+            ("year", parse_band),
+        ):
+            set_aside_codes(table, name, is_known)
+    records = Records(table, resolved(options, table, ALIASES, (*KEYS, *["status"] * ("exposure" in table))))
     if "exposure" in table:
         found = read_cells(records)
     elif "member" in table and "status" in table and ("census_date" in table or "year" in table):
         records.refuse("lives with exit dates", "end")
         found = read_censuses(records)
-    else:
+    elif options.decrement == "participation" or any(name in table for name in _ENDS):
         found = read_lives(records)
+    else:
+        fix = "give exposure and events; or exit_date, exit_age or duration for each life; or member, status "
+        fix += "and census_date. --column NAME=HEADING names a column"
+        raise bad_input("this is not a file of cells, lives or censuses", fix, file=table.path)
     return replace(found, paths=files)

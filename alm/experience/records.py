@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from datetime import date
 from functools import cached_property
 
 import numpy as np
@@ -14,7 +15,7 @@ from alm.experience.options import Decrement, ExperienceOptions
 from alm.plan.bands import OLDEST, SEXES, read_bands, read_sexes
 from alm.plan.members import OPEN_BAND_YEARS
 from esg.common.arrays import Floats, Ints
-from esg.common.cells import name_key
+from esg.common.cells import as_text, name_key
 from esg.common.errors import bad_input
 from esg.common.tables import Table
 
@@ -62,9 +63,11 @@ OUTCOMES = {
     }.items()
     for word in words.split(", ")
 }
+KEYS = ("sex", "age", "service", "duration", "year", "group")
 _AFTER_THE_FACT = re.compile(
-    r"^(is)?(exit|death|dead|died|terminat|fitted|actual|expected|crude)|expir|cause|reason"
+    r"^(is)?(exit|death|dead|died|terminat|fitted|actual|expected|crude)|expir|cause|reason|^(ae|rate|ratio)$"
 )
+_TOO_MANY = 25  # events, or survivors, for a label to have none by chance
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +87,7 @@ class Records:
         return columns.read_members(self.table)
 
     def dates(self, column: str, *, optional: bool = False) -> np.ndarray:
-        latest = self.options.end if self.options.end and column == "birth_date" else columns.LATEST
+        latest = (self.options.end or date.today()) if column == "birth_date" else columns.LATEST
         return self.table.dates(column, latest, day_first=self.options.day_first, optional=optional)
 
     def keys(self) -> pd.DataFrame:
@@ -101,11 +104,11 @@ class Records:
                 low = np.where(np.isinf(low), np.maximum(high - OPEN_BAND_YEARS + 1, 0), low)
                 high = np.where(np.isinf(high), low + OPEN_BAND_YEARS - 1, high)
                 found[name], found[f"{name}_to"] = low, np.minimum(high, OLDEST)
-        for name in ("sex", "age", "service"):
+        for name in ("sex", "age", "service", "year"):
             if name in table:
                 table.flag(table.blank(name), name, "the cell is empty or an error", f"enter the {name}")
         if "year" in table:
-            found["year"] = table.numbers("year", low=0, high=2200)
+            found["year"] = read_bands(table, "year", most=2200)[0]
         if "group" in table:
             found["group"] = columns.read_categories(table, "group")
         return found
@@ -153,25 +156,12 @@ class Records:
         others = columns.read_covariates(table, chosen, options)
         standard = table.numbers("expected_rate", low=0, high=1)[source] if "expected_rate" in table else None
         table.problems.raise_any()
-        covariates = others.iloc[source].reset_index(drop=True)
-        for name in reversed(
-            [n for n in ("sex", "age", "service", "duration", "year", "group") if n in keys]
-        ):
-            values = (keys[name] + keys[f"{name}_to"]) / 2 if f"{name}_to" in keys else keys[name]
-            if name == "sex":
-                values = pd.Categorical.from_codes(values.astype(int), SEXES)
-            elif name != "group":
-                coded = name in map(name_key, options.categories)
-                values = (
-                    pd.Categorical(values).rename_categories("{:g}".format) if coded else values.astype(float)
-                )
-            if columns.wanted(name, options) or (
-                name in table and table.headings[name] in options.covariates
-            ):
-                covariates.insert(0, name, values)
-        covariates = covariates.drop(
-            columns=[n for n in table.columns if n in covariates and self._ignored(n)]
-        )
+        own = {
+            name: self._as_covariate(keys, name)
+            for name in KEYS
+            if name in keys and columns.wanted(name, options)
+        }
+        covariates = pd.DataFrame(own, keys.index).join(others.iloc[source].reset_index(drop=True))
         return Exposures(
             layout=layout,
             basis=basis,
@@ -187,26 +177,23 @@ class Records:
             notes=(*table.notes, *notes, *left_out),
         )
 
-    def _ignored(self, column: str) -> bool:
-        return name_key(self.table.headings[column]) in map(name_key, self.options.ignore)
+    def _as_covariate(self, keys: pd.DataFrame, name: str) -> pd.Series | pd.Categorical:
+        if name in ("sex", "group"):
+            return keys[name] if name == "group" else pd.Categorical.from_codes(keys[name].astype(int), SEXES)
+        middle = (keys[name] + keys.get(f"{name}_to", keys[name])) / 2
+        is_code = name in self.options.categories
+        return pd.Categorical(middle).rename_categories(as_text) if is_code else middle
 
     def _telling(self, known: set[str], events: np.ndarray | None) -> dict[str, str]:
         """Columns filled in once the outcome was known would predict it perfectly, and uselessly."""
         found = {}
         for column in self.table.columns.keys() - known:
-            telling = bool(_AFTER_THE_FACT.search(name_key(column))) or name_key(column) in (
-                "ae",
-                "rate",
-                "ratio",
-            )
+            telling = bool(_AFTER_THE_FACT.search(name_key(column)))
             if events is not None and not telling:
                 codes = pd.factorize(np.array(self.table.text(column), dtype=object))[0]
-                lives, hits, share = np.bincount(codes), np.bincount(codes, events), events.mean()
-                never, always = (
-                    (hits == 0) & (lives * share > 25),
-                    (hits == lives) & (lives * (1 - share) > 25),
-                )
-                telling = bool((never | always).any())
+                lives, hits = np.bincount(codes), np.bincount(codes, events)
+                usual = lives * events.mean()
+                telling = np.where(hits == 0, usual, (hits == lives) * (lives - usual)).max() > _TOO_MANY
             if telling:
                 found[column] = "as giving the outcome away (--covariate keeps one)"
         return found

@@ -14,7 +14,7 @@ from alm.plan.usage import COST, ENROLLED, PAID, kind_of
 from alm.study.inputs import Inputs
 from esg.common.arrays import Floats
 
-_PATHS, _LEAST_COPIES = 40_000, 4
+_PATHS, _LEAST_COPIES = 20_000, 4
 
 
 @dataclass(frozen=True, eq=False)

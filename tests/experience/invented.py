@@ -85,7 +85,7 @@ def censuses(count, quits, years=4, seed=0):
 
 
 def decisions(count, seed=0):
-    """Heavy and light users of an account. Light users also leave when premiums jump. `heavy` is the truth."""
+    """Heavy and light users of an account. Light ones leave when premiums jump. `heavy` is the truth."""
     rng = np.random.default_rng(seed)
     years = np.arange(2016, 2026)
     rises = [0, 0.04, 0.09, 0.02, 0.06, 0.12, 0.03, 0.07, 0.10, 0.05]

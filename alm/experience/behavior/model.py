@@ -6,8 +6,8 @@ Each member has a lasting type k, which is never observed. Within a year the dec
 
 `leaning` comes from the member's traits and current state. `inputs` are age, the last two years' decisions
 and this year's earlier ones. `felt` is what each type answers to in its own way: a constant, the premium
-increase, and being in the first year. The chances of the types, updated by every past decision in its context,
-are the member's learned representation.
+increase, and being in the first year. The chances of the types, updated by every past decision in its
+context, are the member's learned representation.
 """
 
 from dataclasses import dataclass, fields

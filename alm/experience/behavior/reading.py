@@ -54,6 +54,7 @@ class BehaviorOptions(ColumnOptions):
 
 def read_panel(path: Path | str, options: BehaviorOptions) -> Panel:
     table = columns.read_private(path, ALIASES, options.columns)
+    columns.set_aside_codes(table, "sex", columns.is_sex)
     names = [column_named(table, heading) for heading in options.decisions]
     names = sorted(
         dict.fromkeys(names or [n for n in _USUAL_DECISIONS if n in table]), key=lambda n: n != ENROLLED
@@ -75,6 +76,7 @@ def read_panel(path: Path | str, options: BehaviorOptions) -> Panel:
     decisions, codes = zip(*(_read_decision(table, name, enrolled) for name in names), strict=True)
     age, sex = _age_and_sex(table, year)
     known = {*ALIASES, *names} - {"sex", *(set(_USUAL_DECISIONS) - set(names))}
+    options = columns.resolved(options, table, known, ("age", "premium"))
     chosen, notes = columns.choose_covariates(table, options, known, len(np.unique(member)))
     covariates = columns.read_covariates(table, chosen, options)
     if "sex" in covariates:

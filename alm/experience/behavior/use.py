@@ -13,8 +13,8 @@ from esg.common.arrays import Floats
 from esg.common.cells import name_key
 from esg.common.errors import Problems
 
-HORIZON = 70  # years; the last one's use is held after that
-_PATHS = 12_000
+HORIZON = 60  # years; the last one's use is held after that
+_PATHS = 10_000
 _BANDWIDTH = 2.0  # years of age
 _STREAM = 2
 

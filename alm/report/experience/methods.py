@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from alm.experience.fit import ExperienceFit
+from alm.experience.fit import FEWEST_EVENTS, ExperienceFit
 from alm.report.charts.specs import Bars, Lines, Panels, Reference
 from alm.report.columns import Column
 from alm.report.exhibit import Exhibit
@@ -14,6 +14,11 @@ from alm.report.experience.words import METHODS
 from alm.report.formats import count, number
 
 _PATHS_SHOWN = 7
+_LOOSENED = "Flexibility: the largest penalty over this one"
+
+
+def _loosened(penalties: pd.Series, methods: pd.Series) -> pd.Series:
+    return penalties.groupby(methods).transform("max") / penalties
 
 
 def why_chosen(fit: ExperienceFit) -> str:
@@ -21,6 +26,8 @@ def why_chosen(fit: ExperienceFit) -> str:
     best = table["holdout_deviance"].idxmin()
     if fit.options.method:
         return f"{name} is used, as asked; the lowest held-out deviance is that of {_inside(best)}"
+    if fit.thin:
+        return f"{name} is chosen: under {FEWEST_EVENTS} events are too few to support more"
     if best == fit.chosen:
         return f"{name} is chosen: it predicts held-out members best"
     return f"{name} is chosen: {_inside(best)} does better by no more than noise"
@@ -55,6 +62,8 @@ def comparison(fit: ExperienceFit) -> Exhibit:
             "setting": Column("Tuned to", "text"),
         },
         page_columns=[name for name in table if name != "chosen"],
+        chart=Bars("method", ["over_best"], x_label="", y_label="Held-out deviance over the best"),
+        layout="below",
         highlight=np.flatnonzero(table["chosen"]).tolist(),
         caption="From the simplest method to the most flexible, "
         f"on {count(fit.options.folds, 'fold')}. Lower is better. "
@@ -65,12 +74,17 @@ def comparison(fit: ExperienceFit) -> Exhibit:
 def bias_variance(fit: ExperienceFit) -> Exhibit:
     curves = {name: found.curve for name, found in fit.fits.items() if found.curve is not None}
     table = pd.concat(curves, names=["method"]).reset_index(0).reset_index(drop=True)
+    table.insert(
+        2,
+        "flexibility",
+        table["setting"].where(table["method"] == "boosting", _loosened(table["setting"], table["method"])),
+    )
     base = fit.fits["table"].held_out.sum()
     table[["training", "held_out"]] -= base
     ridge = fit.chosen if fit.chosen in ("ridge", "elastic_net") else "lasso"
     charts = [
         Lines(
-            "setting",
+            "flexibility",
             ["training", "held_out"],
             emphasis="held_out",
             log_x=True,
@@ -80,7 +94,7 @@ def bias_variance(fit: ExperienceFit) -> Exhibit:
             y_label="Deviance, less the table's",
             references=[Reference(0, "Table")],
         )
-        for name, label in ((ridge, "Penalty (more is simpler)"), ("boosting", "Trees (fewer is simpler)"))
+        for name, label in ((ridge, _LOOSENED), ("boosting", "Trees"))
         if name in curves
     ]
     return Exhibit(
@@ -93,6 +107,7 @@ def bias_variance(fit: ExperienceFit) -> Exhibit:
         columns={
             "method": Column("Method", "text", names=METHODS),
             "setting": Column("Penalty or trees", "number"),
+            "flexibility": Column("Flexibility", "number"),
             "training": Column("In sample", "number"),
             "held_out": Column("Held out", "number"),
         },
@@ -100,6 +115,12 @@ def bias_variance(fit: ExperienceFit) -> Exhibit:
         caption="Too simple a fit misses real effects (bias), "
         "and too flexible a one follows chance (variance).",
     )
+
+
+def _tuned(fit: ExperienceFit, method: str) -> Reference:
+    curve = fit.fits[method].curve
+    assert curve is not None
+    return Reference(curve["setting"].max() / curve["setting"][curve["held_out"].idxmin()], "Tuned", "x")
 
 
 def coefficient_paths(fit: ExperienceFit) -> Exhibit:
@@ -111,17 +132,19 @@ def coefficient_paths(fit: ExperienceFit) -> Exhibit:
             )
             parts[name] = wide.stack()
     table = pd.concat(parts, names=["method"]).rename("coefficient").reset_index()
+    table.insert(3, "flexibility", _loosened(table["penalty"], table["method"]))
     lasso = table[table["method"] == "lasso"]
     entered = lasso["penalty"].where(lasso["coefficient"] != 0).groupby(lasso["term"], sort=False).max()
     shown = table["term"].isin(entered.sort_values(ascending=False, kind="stable").index[:_PATHS_SHOWN])
     left, right = (
         Lines(
-            "penalty",
+            "flexibility",
             ["coefficient"],
             by="term",
             log_x=True,
             rows=np.flatnonzero(shown & (table["method"] == name)).tolist(),
-            title=f"{METHODS[name]}, tuned to {fit.fits[name].setting}",
+            title=METHODS[name],
+            references=[_tuned(fit, name)],
         )
         for name in ("lasso", "ridge")
     )
@@ -134,6 +157,7 @@ def coefficient_paths(fit: ExperienceFit) -> Exhibit:
             "method": Column("Method", "text", names=METHODS),
             "term": Column("Term", "text"),
             "penalty": Column("Penalty", "number"),
+            "flexibility": Column(_LOOSENED, "number"),
             "coefficient": Column("Coefficient", "number"),
         },
         chart=Panels(left, right, same_scale=True),

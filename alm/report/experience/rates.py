@@ -26,7 +26,10 @@ def summary(result: ExperienceStudy) -> Summary:
         KeyFigure(percent(whole["ratio"]), "Actual to expected", interval),
         KeyFigure(percent(whole["fitted_ratio"]), "Chosen rates to the table", words.METHODS[fit.chosen]),
     ]
+    liability = None
     if result.liability is not None:
+        caption = "The ends are those of the 95% range of the rates' level."
+        liability = liability_change(result.liability, words.CASES, "chosen", "the chosen rates", caption)
         change, share = result.liability.set_index("case").loc["chosen", ["change", "relative_change"]]
         figures.append(
             KeyFigure(money(change, signed=True), "Accrued liability", percent(share, 1, signed=True))
@@ -46,15 +49,14 @@ def summary(result: ExperienceStudy) -> Summary:
         ),
         figures=figures,
         sentences=sentences,
+        exhibit=liability,
+        caption=liability.caption if liability else "",
     )
 
 
 def experience_report(result: ExperienceStudy) -> Report:
     fit = result.fit
     pages: list[Page] = [summary(result), methods.comparison(fit)]
-    if result.liability is not None:
-        caption = "The ends are those of the 95% range of the rates' level."
-        pages.append(liability_change(result.liability, words.CASES, "chosen", "the chosen rates", caption))
     pages += [ratios.rate_table(name, table, fit) for name, table in result.tables.items()]
     pages += [*ratios.actual_to_expected(fit), *ratios.interactions(fit), ratios.credibility(fit)]
     pages += [methods.bias_variance(fit), methods.coefficient_paths(fit), *methods.importance(fit)]

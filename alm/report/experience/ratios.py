@@ -143,9 +143,10 @@ def rate_table(name: str, table: RateTable, fit: ExperienceFit) -> Exhibit:
     dated = (
         f" They are for {table.mortality.first_year}." if table.mortality and table.mortality.improves else ""
     )
+    dated += f" They replace {table.setting}." * bool(table.setting)
     return Exhibit(
         name=name,
-        title="The chosen rates" + f" for {table.setting}" * bool(table.setting),
+        title="The chosen rates" + f", table {name.removeprefix('rates_')}" * (name != "rates"),
         table=frame,
         columns={
             table.by: Column(axis.capitalize(), "count"),

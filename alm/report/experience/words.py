@@ -30,7 +30,7 @@ PASSAGES = (
         "Deviance measures how far actual events are from a method's rates; "
         "lower is better. Members are dealt "
         "into folds, and each fold is scored by a fit to the others. The chosen method is the first in the "
-        "table whose deviance is within one standard error of the lowest.",
+        "table whose deviance is within one standard error of the lowest, or within 4.",
     ),
     Passage(
         "Credibility",
@@ -50,7 +50,7 @@ PASSAGES = (
     Passage(
         "Gradient boosting",
         "Small trees add layers of actual-to-expected adjustments, and so can find interactions. "
-        "Cross-validation chooses their depth and number.",
+        "Cross-validation chooses their size and number.",
     ),
     Passage(
         "Limits",
