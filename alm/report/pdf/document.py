@@ -29,7 +29,7 @@ def build_pdf(report: Report, draw: DrawChart) -> bytes:
     pages = [page for page in report.pages if not (isinstance(page, Exhibit) and page.layout == "data")]
     colors = palette.Palette.of(report.branding)
     title = report.title.strip() or "Report"  # PDF/UA requires one
-    size = largest_size(title, WIDE - 60, (36, 32, 28, 24), 3)
+    size = largest_size(title, WIDE - 60, (36, 32, 28, 24), 2 if len(report.description) > 400 else 3)
     data = {
         "title": title,
         "cover_title": unbroken(title, WIDE - 60, size, True),

@@ -15,20 +15,10 @@ MEANING = (
 )
 
 
-def is_drawn_on(results: Results) -> bool:
-    """A trust that is never asked to pay cannot run out, and it would mislead to say that it lasts."""
-    rules = results.inputs.rules
-    policy = rules.contributions
-    dated, targeted = policy.pay_outside_until is not None, policy.pay_outside_until_funded is not None
-    if targeted:
-        return True
-    return rules.outside_years <= results.years - 1 if dated else policy.policy != "pay_as_you_go"
-
-
 def outlook(results: Results, trust: str = "the trust") -> str:
     """Today's mix to the horizon, as a clause."""
     end, odds = words.calendar(results.inputs, results.years), results.depletion[results.current.name]
-    if not is_drawn_on(results):
+    if not words.is_drawn_on(results):
         return f"the sponsor pays benefits itself through {end}"
     if not words.is_uncertain(results):
         fate = f"runs out in {_year_when(results, 1)}" if odds.iloc[-1] else f"lasts through {end}"
@@ -101,7 +91,7 @@ def by_year(results: Results, section: str) -> Exhibit:
         name="depletion",
         section=section,
         title="The chance of having run out, by year and mix",
-        headline=_headline(results) if is_drawn_on(results) else "",
+        headline=_headline(results) if words.is_drawn_on(results) else "",
         table=table,
         columns={**words.YEARS, "mix": words.mix_column(results), "chance": Column("Has run out", "chance")},
         chart=Lines(

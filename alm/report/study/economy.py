@@ -102,14 +102,19 @@ def inflation_and_yields(results: Results) -> Exhibit:
     table = words.dated(results.inputs, yields.join(pd.DataFrame(rates, yields.index[1:])))
     costs = "trend" if health else "health_inflation"
     first, last = table.iloc[1], table.iloc[-1]
+    start, end, prices = (words.tenths(rate) for rate in (first[costs], last[costs], last["inflation"]))
+    year = words.calendar(results.inputs, pilot.years)
+    headline = (
+        f"Health costs are assumed to rise {start} at first and {end} by {year}, when prices rise {prices}"
+    )
+    if np.ptp(table[costs][1:]) < 5e-4:
+        headline = f"Health costs are assumed to rise {start} a year; by {year}, prices rise {prices}"
     labels = {"inflation": "Prices", "health_inflation": "Health prices", "trend": "Health trend"}
     return Exhibit(
         name="economy",
         section=SECTION,
         title="Inflation, health trend and yields",
-        headline=f"Health costs are assumed to rise {words.tenths(first[costs])} at first and "
-        f"{words.tenths(last[costs])} by {last['calendar_year']:.0f}, when prices rise "
-        f"{words.tenths(last['inflation'])}",
+        headline=headline,
         table=table,
         columns=words.YEARS
         | words.band_columns(_RATE)

@@ -14,7 +14,7 @@ from alm.study.results import Results
 
 TIPS = "tips"
 LOW_RISK = 1 / 3  # of each frontier's points
-_HELD = 0.005
+_LITTLE = 0.02  # a weight, or a difference of weights
 _OFFSET = Column("Gain when the liability rises", "percent", 1)
 
 
@@ -57,14 +57,14 @@ def _tips_headline(table: pd.DataFrame) -> str:
             return "No class moves closely with the economic liability"
         return f"The economic liability moves most with {name}, at a correlation of {number(closest)}"
     aware, blind = table.loc[TIPS, ["surplus", "asset"]]
-    if max(aware, blind) < _HELD:
+    if max(aware, blind) < _LITTLE:
         lean = {kind: words.class_in_text(table[kind].idxmax()) for kind in ("surplus", "asset")}
         return (
-            f"Neither frontier's low-risk mixes hold TIPS: for surplus they lean on {lean['surplus']}, and "
+            f"Low-risk mixes hold little or no TIPS: for surplus they lean on {lean['surplus']}, and "
             f"for assets alone on {lean['asset']}"
         )
-    how = "about as much in TIPS as" if abs(aware - blind) < 0.02 else "more in TIPS than"
-    how = "less in TIPS than" if aware <= blind - 0.02 else how
+    how = "about as much in TIPS as" if abs(aware - blind) < _LITTLE else "more in TIPS than"
+    how = "less in TIPS than" if aware <= blind - _LITTLE else how
     return f"Low-risk surplus mixes hold {how} asset-only ones: {percent(aware)} against {percent(blind)}"
 
 
@@ -101,7 +101,7 @@ def classes_against_liability(results: Results, section: str) -> Exhibit:
             "asset": Column("In low-risk asset-only mixes", "percent", 0),
             "surplus": Column("In low-risk surplus mixes", "percent", 0),
         },
-        chart=Bars("class", ["asset", "surplus"], x_label="", y_label="Mean weight"),
+        chart=Bars("class", ["asset", "surplus"], x_label="", y_label="Weight"),
         layout="below",
         takeaways=list(_explanation(results, table)),
         highlight=list(np.flatnonzero(table.index == TIPS)),
@@ -148,7 +148,7 @@ def risk_sources(results: Results, section: str) -> Exhibit:
             "surplus return "
             f"is {number(100 * abs(cost), 1)} points {'above' if cost > 0 else 'below'} that of today's mix.",
             "What is left comes from risks that no class tracks, such as health inflation, and from any "
-            "shortfall of assets.",
+            "gap between assets and the liability.",
         ],
         caption=f"Risk is the standard deviation of surplus return. The parts sum to it, and a negative part "
         f"offsets the others. {horizon(results)} {surplus_return(results)}",

@@ -1,5 +1,6 @@
 """The trust's future: at fixed returns, and then across the scenarios under today's mix."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -8,14 +9,14 @@ import pandas as pd
 from alm.report.charts.specs import Fan, Lines, Panels, Reference
 from alm.report.columns import Column
 from alm.report.exhibit import Exhibit
-from alm.report.formats import listing, money_scale
+from alm.report.formats import listing, money_scale, percent
 from alm.report.pages import Page
 from alm.report.study import depletion, words
 from alm.study.results import Results
 
 SECTION = "Projections"
 MONEY, RATIO = Column(unit="money"), Column(unit="percent", decimals=0)
-_RUN_OFF_SHARE = 0.25  # of the liability's peak
+_MOST_FUNDED = 5
 _RUN_OFF = "Contributions are a share of pay, so in a closed group they run off with the payroll."
 
 
@@ -48,13 +49,17 @@ def assets(results: Results) -> Exhibit:
 
 
 def funded_ratio(results: Results) -> Exhibit:
-    """It stops once a closed plan has nearly run off, since a ratio to almost nothing means nothing."""
-    owed = results.fan("liability")["p50"]
-    table = results.fan("funded_ratio").loc[: max([1, *owed.index[owed >= _RUN_OFF_SHARE * owed.max()]])]
-    note = "The chart stops where the liability has nearly run off." * (len(table) <= results.years)
+    """As a closed plan runs off, any surplus makes the ratio soar, and would flatten the earlier years."""
+    table = results.fan("funded_ratio")
+    most = _MOST_FUNDED * math.ceil(max(1, *table["p95"][:2]))
+    table = table[table["p95"].cummax() <= most]
+    note = f"The chart stops before the 95th percentile passes {percent(most)}." * (
+        len(table) <= results.years
+    )
     title, full = "Funded ratio on the funding basis", [Reference(1.0, "Fully funded")]
     exhibit = fan(results, "funded_ratio", title, table, RATIO, "the funded ratio is", note, full)
-    return exhibit if owed[0] > 0 else replace(exhibit, headline="", layout="data", chart=None)
+    is_owed = results.valuation.summary["accrued_liability"] > 0
+    return exhibit if is_owed else replace(exhibit, headline="", layout="data", chart=None)
 
 
 def in_opening_units(style: Column, percentiles: pd.DataFrame) -> Column:
@@ -91,6 +96,8 @@ def fan(
 ) -> Exhibit:
     """A page for one series under today's mix, from a table such as `Results.fan` gives."""
     table = words.dated(results.inputs, percentiles)
+    chart = Fan("calendar_year", words.BANDS, x_label="", y_label="", include=[0], references=references)
+    is_drawn = len(table) > 1 and percentiles[words.BANDS].any(axis=None)
     return Exhibit(
         name=name,
         section=section,
@@ -98,8 +105,8 @@ def fan(
         headline=fan_headline(results, table, style, subject),
         table=table,
         columns=words.YEARS | words.band_columns(in_opening_units(style, percentiles)),
-        chart=Fan("calendar_year", words.BANDS, x_label="", y_label="", include=[0], references=references),
-        layout="below",
+        chart=chart if is_drawn else None,
+        layout="below" if is_drawn else "table",
         page_rows=words.milestones(table["year"]),
         page_columns=["calendar_year", *words.BANDS, "mean"],
         caption=" ".join(
@@ -128,7 +135,7 @@ def _fates(results: Results, rows: pd.DataFrame) -> dict[float, int | None]:
 
 def _fate_in_words(results: Results, rows: pd.DataFrame) -> str:
     fates, end = _fates(results, rows), words.calendar(results.inputs, results.years)
-    if not depletion.is_drawn_on(results):
+    if not words.is_drawn_on(results):
         final = rows[rows["year"] == results.years]
         reached = (
             f"{MONEY.show(a)} at {words.rate(r)}"

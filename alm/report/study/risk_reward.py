@@ -15,6 +15,7 @@ from alm.study.results import Results, percentiles
 
 SECTION = "Risk and reward"
 RISKS = {"risk": "tail risk", "market_risk": "market risk"}
+_WITH_ERRORS = [f"{name}{part}" for name in ("reward", *RISKS) for part in ("", "_se")]
 _FAMILIES = {
     "ladder": "Risky share",
     "frontier": "Surplus frontier",
@@ -38,6 +39,8 @@ def pages(results: Results) -> Iterator[Page]:
 
 def definitions(results: Results) -> str:
     tail = words.tail_share(results)
+    if not words.is_uncertain(results):
+        return "Against today's mix, in present value. The scenarios do not vary, so no risk is measured."
     return (
         f"All against today's mix, in present value. Tail risk: the rise in the mean of the worst {tail} of "
         f"costs. Market risk: the mean rise in cost in the {tail} of scenarios where risky assets do worst."
@@ -65,6 +68,11 @@ def columns(results: Results) -> dict[str, Column]:
         "risk_knee": Column("Knee on tail risk"),
         "market_risk_knee": Column("Knee on market risk"),
     }
+
+
+def risks_shown(results: Results) -> list[str]:
+    """With no uncertainty, each risk is only the saving turned round, and would show risky mixes as safer."""
+    return list(RISKS) * words.is_uncertain(results)
 
 
 def knees(results: Results) -> dict[str, int]:
@@ -102,9 +110,8 @@ def reward_headline(results: Results) -> str:
 
 def chart(results: Results) -> Exhibit:
     rows, today = results.risk_reward, results.position()
-    measures = [f"{name}{part}" for name in ("reward", *RISKS) for part in ("", "_se")]
     series = rows["family"].map(_FAMILIES)
-    shown = ["mix", *measures, *words.odds_shown(results)]
+    shown = ["mix", *_WITH_ERRORS, *words.odds_shown(results)]
     frame = rows[shown].assign(label=rows["mix"].map(words.short_name), series=series)
     # Optimized mixes lie too close to the frontier's to be named. The search's own chart names them.
     frame.loc[(frame["label"] == words.TODAY) | (rows["family"] == "optimized"), "label"] = ""
@@ -175,7 +182,7 @@ def _risk_headline(results: Results) -> str:
 
 def table(results: Results) -> Exhibit:
     rows, known = results.risk_reward, columns(results)
-    measures = [f"{name}{part}" for name in ("reward", *RISKS) for part in ("", "_se")]
+    measures = ["tail_cost", *_WITH_ERRORS] if words.is_uncertain(results) else ["reward"]
     limits = [] if rows["within_limits"].all() else ["within_limits"]
     knee = f" {knee_sentence(results)}" * (words.mix_matters(results) and words.is_uncertain(results))
     return Exhibit(
@@ -185,7 +192,7 @@ def table(results: Results) -> Exhibit:
         headline=_risk_headline(results),
         table=rows,
         columns={name: column for name, column in known.items() if name in rows},
-        page_columns=["mix", "mean_cost", "tail_cost", *measures, *words.odds_shown(results), *limits],
+        page_columns=["mix", "mean_cost", *measures, *words.odds_shown(results), *limits],
         highlight=[results.position()],
         caption=f"{definitions(results)} A figure under two standard errors may be noise.{knee} "
         + words.basis(results),
@@ -194,7 +201,10 @@ def table(results: Results) -> Exhibit:
 
 def brief(results: Results) -> Exhibit:
     """The table, narrow enough for a terminal."""
-    full, shown = table(results), ["mix", "mean_cost", "reward", *RISKS, *words.odds_shown(results)]
+    full, shown = (
+        table(results),
+        ["mix", "mean_cost", "reward", *risks_shown(results), *words.odds_shown(results)],
+    )
     stacked = {name: replace(column, label=fill(column.label, 8)) for name, column in full.columns.items()}
     return replace(full, title="Against today's mix, in present value", columns=stacked, page_columns=shown)
 
@@ -214,7 +224,7 @@ def cost_range(results: Results) -> Exhibit:
         chart=cost_bars(results),
         caption=f"Economic cost is the present value of what the sponsor pays over "
         f"{count(results.years, 'year')}, plus the economic liability then unfunded, less a credit for any "
-        f"surplus. Today's assets are not counted as a cost. {words.basis(results)}",
+        f"surplus. Today's assets are not counted as a cost, so it can be negative. " + words.basis(results),
     )
 
 
@@ -242,4 +252,5 @@ def cost_bars(results: Results) -> FloatingBars:
         rows=rows,
         x_label=mix_axis(results),
         y_label="Economic cost",
+        include=[0],
     )

@@ -36,7 +36,7 @@ def headline(results: Results) -> str:
         cost = words.amount(results.risk_reward["mean_cost"][results.position()])
         return (
             f"The plan has no assets against a funding liability of {words.amount(owed)}; its mean "
-            f"cost is {cost}"
+            f"economic cost is {cost}"
         )
     return (
         f"The trust covers {percent(assets / owed)} of the funding liability; "
@@ -67,7 +67,7 @@ def _figures(results: Results) -> Iterator[KeyFigure]:
         "Mean economic cost",
         tail if words.is_uncertain(results) else f"Over {count(results.years, 'year')}",
     )
-    if depletion.is_drawn_on(results):
+    if words.is_drawn_on(results):
         early = (
             f"{chance(today['runs_out_by_midpoint'])} by {words.calendar(results.inputs, results.midpoint)}"
         )
@@ -147,7 +147,9 @@ def _warnings(results: Results) -> Iterator[str]:
         )
     if words.too_few(results):
         yield f"With only {count(results.inputs.market.count, 'scenario')}, these results are mostly noise."
-    elif found := cautions(results.valuation):
+    elif not words.is_uncertain(results):
+        yield "Every scenario is the same, so riskier mixes show their extra return and none of their risk."
+    if not words.too_few(results) and (found := cautions(results.valuation)):
         yield f"The notes in the appendix raise {count(len(found), 'point')} to check before relying on this."
 
 
@@ -160,7 +162,7 @@ def shortlist(results: Results) -> Exhibit:
     for measure, found in _lowest(results).items():
         reasons.setdefault(found.name, []).append(f"least {risk_reward.RISKS.get(measure, 'mean cost')}")
     shown = ["risky_share"] * bool((table["family"] != "ladder").any())
-    shown += ["reward", *risk_reward.RISKS, *words.odds_shown(results)]
+    shown += ["reward", *risk_reward.risks_shown(results), *words.odds_shown(results)]
     why = pd.Series({row: words.capitalized(", ".join(texts)) for row, texts in reasons.items()})
     rows = table.loc[why.index].assign(why=why).sort_values("risky_share", kind="stable")
     known = risk_reward.columns(results)

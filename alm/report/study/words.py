@@ -32,10 +32,10 @@ def tenths(value: float) -> str:
 
 
 def amounts_like(values: Iterable[float], label: str = "", signed: bool = False) -> Column:
-    """A money column with three figures for the largest of `values`, so that related columns can match."""
+    """A money column with three or four figures for the largest value, for related columns to share."""
     top = max(map(abs, values), default=0.0)
-    divisor, suffix = scale = money_scale(top)
-    decimals = 0 if not suffix else 2 if top < 9.995 * divisor else 1
+    divisor, suffix = scale = money_scale(top / 10)
+    decimals = int(bool(suffix) and top < 999.95 * divisor)
     return Column(label, "money", decimals, signed, scale=scale)
 
 
@@ -76,8 +76,9 @@ def risky_classes(results: Results) -> list[str]:
 
 def described(row: pd.Series) -> str:
     """A mix in a sentence, with its risky share if its name does not give it."""
-    share = "" if row["family"] == "ladder" else f" ({percent(row['risky_share'])} risky)"
-    return row["mix"] + share.replace(")", " at first)" if "glide" in row["family"] else ")")
+    facts = [f"{percent(row['risky_share'])} risky" + " at first" * ("glide" in row["family"])]
+    facts = facts * (row["family"] != "ladder") + ["outside the limits"] * (not row["within_limits"])
+    return row["mix"] + f" ({', '.join(facts)})" * bool(facts)
 
 
 def short_name(mix: str) -> str:
@@ -165,10 +166,20 @@ def trade_off(results: Results, row: pd.Series) -> str:
     return f"{reward}, with {tail} tail risk and {market} market risk"
 
 
+def is_drawn_on(results: Results) -> bool:
+    """A trust that is never asked to pay cannot run out, and it would mislead to say that it lasts."""
+    rules = results.inputs.rules
+    policy = rules.contributions
+    dated, targeted = policy.pay_outside_until is not None, policy.pay_outside_until_funded is not None
+    if targeted:
+        return True
+    return rules.outside_years <= results.years - 1 if dated else policy.policy != "pay_as_you_go"
+
+
 def odds_shown(results: Results) -> list[str]:
     """The columns of `risk_reward` for running out: by the horizon, and by halfway if that says more."""
     early = results.midpoint < results.years and results.risk_reward["runs_out"].any()
-    return ["runs_out_by_midpoint"] * bool(early) + ["runs_out"]
+    return ["runs_out_by_midpoint"] * bool(early) + ["runs_out"] * is_drawn_on(results)
 
 
 def odds_against_today(results: Results, row: pd.Series) -> str:
