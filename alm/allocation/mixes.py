@@ -16,8 +16,8 @@ from esg.common.arrays import Floats
 from esg.common.settings import Settings, Share
 
 MOST_MIXES = 100
-# "own" includes the user's glide paths. "optimized" mixes and "glide" paths come from the search.
-Family = Literal["current", "ladder", "frontier", "own", "optimized", "glide"]
+# "optimized" mixes and "glide" paths come from the search.
+Family = Literal["current", "ladder", "frontier", "own", "own_glide", "optimized", "glide"]
 
 
 class AllocationSettings(Settings):

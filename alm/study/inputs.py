@@ -1,6 +1,6 @@
 """A study's settings and files, read and checked against each other. Every problem is reported at once."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
@@ -19,6 +19,7 @@ from alm.plan.projection import Projection
 from alm.plan.sources import Sources, required
 from alm.plan.streams import StudyTrends
 from alm.plan.trend import read_trend
+from alm.study.claims_run import PlanClaims, with_claims
 from alm.study.experience_run import Behaving, check_uncertainty, with_behavior, with_variations
 from alm.study.market import Market, read_market
 from alm.study.parsing import parse_what_is_valid
@@ -40,7 +41,7 @@ class Holdings:
     glide_paths: dict[str, GlidePath]
 
     def gliding(self, today: Mapping[FundedBasis, float]) -> list[Mix]:
-        return [Mix.gliding(name, path, "own", today) for name, path in self.glide_paths.items()]
+        return [Mix.gliding(name, path, "own_glide", today) for name, path in self.glide_paths.items()]
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,17 +57,24 @@ class Inputs:
     to_run: bool  # checked for all that a run needs
     variants: dict[str, "Inputs"] = field(default_factory=dict)
     behaving: Behaving | None = None
+    claims: PlanClaims | None = None
 
     def project_run(self) -> Projection:
-        """To the horizon, with what scenarios need of uncertain rates and behavior."""
-        years = self.market.years
-        if isinstance(self.plan, CashFlowPlan):
-            return self.project(years)
-        return with_variations(
-            self.plan, self.settings.experience, self.behaving, lambda p: replace(self, plan=p).project(years)
-        )
+        """To the horizon, with what scenarios need of uncertain rates, behavior and claims."""
+
+        def varied(projected: Callable[[Any], Projection]) -> Projection:
+            if isinstance(self.plan, CashFlowPlan):
+                return projected(self.plan)
+            return with_variations(self.plan, self.settings.experience, self.behaving, projected)
+
+        projection = varied(lambda plan: replace(self, plan=plan).project(self.market.years))
+        return self.claims.with_noise(projection, self.plan, varied) if self.claims else projection
 
     def project(self, horizon: int, *, closed: bool = False) -> Projection:
+        projection = self._project(horizon, closed)
+        return self.claims.with_unpaid(projection) if self.claims else projection
+
+    def _project(self, horizon: int, closed: bool) -> Projection:
         if isinstance(self.plan, CashFlowPlan):
             return self.plan.project(horizon, closed=closed)
         problems = Problems(self.file)
@@ -138,6 +146,11 @@ def read_inputs(data: Mapping[str, Any], file: Path, to_run: bool, market: Marke
                 market = replace(market, draws_levels=True)
     else:
         problems.add("the study has no plan", "add a [plan] or a [cash_flows] section", where="plan")
+    plan_claims = None
+    if settings.claims and plan and market and settings.valuation_date:
+        with problems.gather("claims"):
+            plan, plan_claims = with_claims(plan, settings.claims, sources, when)
+            market = replace(market, draws_claims=bool(settings.claims.distribution))
     _check_sections(settings, plan, to_run, problems)
     if market:
         holdings = _holdings(settings, market, problems)
@@ -165,7 +178,9 @@ def read_inputs(data: Mapping[str, Any], file: Path, to_run: bool, market: Marke
     if found:
         raise InputError(*dict.fromkeys(found))
     assert plan is not None and market is not None
-    return Inputs(settings, file, sources, when, rate, plan, market, holdings, to_run, variants, behaving)
+    return Inputs(
+        settings, file, sources, when, rate, plan, market, holdings, to_run, variants, behaving, plan_claims
+    )
 
 
 def _in_variant(name: str, problem: Problem) -> Problem:

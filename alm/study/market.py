@@ -29,10 +29,12 @@ class Market:
     years: int
     seed: int
     draws_levels: bool = False  # of the plan's own rates
+    draws_claims: bool = False
 
     def block(self, block: int, wanted: int, years: int | None = None) -> ScenarioSet:
         scenarios = self._block(block, wanted, years)
-        return with_levels(scenarios, self.seed, block) if self.draws_levels else scenarios
+        draws = self.draws_levels or self.draws_claims
+        return with_levels(scenarios, self.seed, block) if draws else scenarios
 
     def _block(self, block: int, wanted: int, years: int | None) -> ScenarioSet:
         years = years or self.years
@@ -46,7 +48,7 @@ class Market:
     @cached_property
     def today(self) -> ScenarioSet:
         """One scenario's first year: the classes, today's curves and the mean paths."""
-        return self.block(0, 1, 1)
+        return self._block(0, 1, 1)
 
     @cached_property
     def pilot(self) -> ScenarioSet:
@@ -57,13 +59,13 @@ class Market:
         return self.stored.first_years(min(self.stored.years, _PILOT["years"]))
 
     def redrawn(self, factors: Iterable[str]) -> "Market":
-        """The economy's scenarios, with the random streams whose names begin with `factors` drawn afresh."""
+        """The economy's scenarios, with the random streams whose names match `factors` drawn afresh."""
         return replace(self, seed=RedrawnSeed.of(self.seed, tuple(factors)))
 
     def worth(self, scenarios: int) -> float:
         """As a sample. With no volatility there is no sampling error, however few the scenarios."""
         certain = self.stored is None and self.economy is not None and self.economy.deterministic
-        return np.inf if certain and not self.draws_levels else scenarios
+        return np.inf if certain and not (self.draws_levels or self.draws_claims) else scenarios
 
     @property
     def classes(self) -> tuple[str, ...]:

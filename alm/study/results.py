@@ -161,6 +161,11 @@ class Results:
         return table.sort_values("risky_share", kind="stable")
 
     @property
+    def row_of_mixes(self) -> pd.Series:
+        """The names that steps run along, from the least risky."""
+        return self._row(self.risk_reward)["mix"]
+
+    @property
     def steps(self) -> pd.DataFrame:
         return steps_between(self._row(self.risk_reward))
 

@@ -7,6 +7,7 @@ from pydantic import Field, field_validator, model_validator
 
 from alm.accounting.settings import AccountingSettings
 from alm.allocation.mixes import AllocationSettings
+from alm.claims.settings import ClaimsSettings
 from alm.experience.behavior.account import BehaviorSettings
 from alm.experience.uncertainty import UncertaintySettings
 from alm.fund.settings import ContributionSettings, CostSettings, FundSettings
@@ -74,6 +75,8 @@ class StudySettings(Settings):
     """How economic cost and risk are measured."""
     accounting: AccountingSettings | None = None
     """Without this table no accounting is reported."""
+    claims: ClaimsSettings | None = None
+    """With this table, the study holds unpaid claims, and each year's claims can be random."""
     experience: UncertaintySettings | None = None
     """With this table, each scenario draws the level of the plan's rates."""
     behavior: BehaviorSettings | None = None

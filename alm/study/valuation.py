@@ -9,6 +9,7 @@ import pandas as pd
 from alm.fund.glide import FundedBasis, funded_ratio
 from alm.plan.cash_flows.plan import CashFlowPlan
 from alm.plan.projection import Projection
+from alm.study.claims_run import UNPAID
 from alm.study.inputs import Inputs
 from alm.valuation.deterministic import Expected, present_values, value
 from alm.valuation.stochastic import liability_return
@@ -147,12 +148,15 @@ class Valuation:
             rolled = float(np.interp(elapsed, np.arange(len(passed)), then.accrued_liability))
             earned, paid = then.service_cost @ passed, then.benefits @ passed
             today, economic = self.summary["accrued_liability"], self.summary["economic_liability"]
+            unpaid = self.inputs.claims.unpaid if self.inputs.claims else 0.0
+            unpaid *= (1 + self.inputs.discount_rate) ** -self.projection.timing
             steps = [
                 ("liability", "Reported liability", then.accrued_liability[0], True),
                 ("liability", "Service cost", earned, False),
                 ("liability", "Interest", rolled - then.accrued_liability[0] - earned + paid, False),
                 ("liability", "Benefits paid", -paid, False),
-                ("liability", "Funding rate and trend", today - rolled, False),
+                *[("liability", UNPAID, unpaid, False)] * bool(unpaid),
+                ("liability", "Funding rate and trend", today - rolled - unpaid, False),
                 ("liability", "Funding liability today", today, True),
                 ("liability", "Today's yield curve", economic - today, False),
                 ("liability", "Economic liability today", economic, True),

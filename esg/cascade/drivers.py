@@ -6,6 +6,7 @@ leading axis of scenarios.
 """
 
 import zlib
+from fnmatch import fnmatchcase
 
 import numpy as np
 
@@ -44,7 +45,7 @@ def apply(row: Floats, drivers: Floats) -> Floats:
 
 
 class RedrawnSeed(int):
-    """A seed under which the factors whose names start with one of `factors` are drawn afresh."""
+    """A seed under which the factors whose names match a pattern in `factors` are drawn afresh."""
 
     factors: tuple[str, ...] = ()
 
@@ -57,6 +58,6 @@ class RedrawnSeed(int):
 
 def stream(seed: int, block: int, name: str) -> np.random.Generator:
     """A block's random numbers for one factor. Keyed by name, so that adding a factor moves no other."""
-    afresh = isinstance(seed, RedrawnSeed) and name.startswith(seed.factors)
+    afresh = isinstance(seed, RedrawnSeed) and any(fnmatchcase(name, pattern) for pattern in seed.factors)
     key = block, zlib.crc32(name.encode()), *[1] * afresh
     return np.random.Generator(np.random.PCG64(np.random.SeedSequence(int(seed), spawn_key=key)))

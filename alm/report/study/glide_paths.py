@@ -33,14 +33,13 @@ def triggers(results: Results, paths: dict[str, GlidePath]) -> Exhibit:
     table.insert(2, "rule", table["mix"].map(lambda name: _rule(paths[name])))
     name = next(iter(paths))
     first, last = (table[table["mix"] == name].iloc[row] for row in (0, -1))
+    start, end, funded = map(percent, (first["risky_share"], last["risky_share"], last["funded"]))
     return Exhibit(
         name="glide_paths",
         section=SECTION,
         title="Glide paths and their triggers",
-        headline=f"{name} goes from {percent(first['risky_share'])} risky to {percent(last['risky_share'])} "
-        f"by the time the plan is {percent(last['funded'])} funded"
-        + f"; the study has {count(len(paths) - 1, 'other path')}"
-        * (len(paths) > 1),
+        headline=f'The path "{name}" goes from {start} risky to {end} by the time the plan is {funded} funded'
+        + f"; the study has {count(len(paths) - 1, 'other path')}" * (len(paths) > 1),
         table=table,
         columns={
             "mix": Column("Path", "text"),
@@ -74,7 +73,7 @@ def risky_shares(results: Results, names: list[str]) -> Exhibit:
         name="glide_risky_share",
         section=SECTION,
         title="The risky share along the glide " + ("path" if len(names) == 1 else "paths, on average"),
-        headline=f"{names[0]} opens at {percent(opening['mean'])} risky, and averages "
+        headline=f'The path "{names[0]}" opens at {percent(opening["mean"])} risky, and averages '
         f"{percent(last['mean'])} in {last['calendar_year']}",
         table=table,
         columns={"mix": words.MIX, **words.YEARS, **words.band_columns(Column(unit="percent", decimals=0))},

@@ -13,6 +13,7 @@ from alm.report.study import reruns, words
 from alm.study.results import Results
 
 SECTION = "Liquidity"
+_YEARS_AHEAD = 10
 _COLUMNS = {
     "net_outflow_p50": Column("Median", "percent", 1),
     "net_outflow_p95": Column("95th percentile", "percent", 1),
@@ -84,8 +85,9 @@ def by_year(results: Results) -> Exhibit:
 
 
 def by_mix(results: Results) -> Exhibit:
-    rows, year = results.robustness.liquidity, words.calendar(results.inputs, results.midpoint)
-    table = rows[rows["year"] == results.midpoint].drop(columns="year")
+    rows, ahead = results.robustness.liquidity, min(_YEARS_AHEAD, results.years)
+    year = words.calendar(results.inputs, ahead)
+    table = rows[rows["year"] == ahead].drop(columns="year")
     table.insert(1, "liquid_years_today", rows["liquid_years_p50"][rows["year"] == 1].to_numpy())
     kinds = {"net_outflow": "Net outflow", "liquid_years": "Years of benefits"}
     columns = {

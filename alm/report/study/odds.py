@@ -9,7 +9,7 @@ from alm.report.columns import Column
 from alm.report.exhibit import Exhibit
 from alm.report.formats import chance, count, percent
 from alm.report.pages import Page
-from alm.report.study import depletion, reruns, words
+from alm.report.study import reruns, words
 from alm.report.study.risk_reward import short_mix_column
 from alm.study.results import Results
 
@@ -89,14 +89,14 @@ def odds(results: Results) -> Exhibit:
                 columns[f"{event}_{when}"] = Column(
                     f"{label} {word} {words.calendar(results.inputs, year)}", "chance"
                 )
-    today = table.iloc[results.position()]
+    today, end = table.iloc[results.position()], words.calendar(results.inputs, results.years)
     return Exhibit(
         name="odds",
         section=SECTION,
-        title="The odds of full funding, of a fall in funding, and of a dear year",
-        headline="Under today's mix, the chance of being fully funded in "
-        f"{words.calendar(results.inputs, results.years)} is {chance(today['fully_funded_horizon'])}, and of "
-        f"paying over {words.amount(limits.payment_ceiling)} in some year by then, "
+        title="The odds of full funding, of a fall in funding, and of a costly year",
+        headline=f"Under today's mix, the chance of full funding in {end} is "
+        f"{chance(today['fully_funded_horizon'])}, and of a payment over "
+        f"{words.amount(limits.payment_ceiling)} in today's prices by then, "
         f"{chance(today['payment_over_horizon'])}",
         table=table,
         columns=columns,
@@ -130,6 +130,8 @@ def solvency(results: Results) -> Exhibit:
         headline = f"Under today's mix, the sponsor need contribute nothing more to {aim}"
     elif measure == "rate":
         headline = f"Under today's mix, it takes {percent(today['rate'], 2)} of pay to {aim}"
+    if pd.notna(today["dollars"]):
+        headline += "; that is not full funding"
     rate = settings.contributions.rate
     return Exhibit(
         name="solvency",
@@ -163,7 +165,7 @@ def solvency(results: Results) -> Exhibit:
             measure,
             f"{measure}_se",
             *others,
-            *["solvent_now"] * depletion.is_drawn_on(results),
+            *["solvent_now"] * words.is_drawn_on(results),
         ],
         highlight=[results.position()],
         caption=f"The sponsor contributes this {'share of pay' if measure == 'rate' else 'level amount'} in "

@@ -15,8 +15,10 @@ def pages(results: Results) -> Iterator[Page]:
     yield reruns.on_page(savings(results), words.mix_matters(results))
 
 
-def _saves(amount: float) -> str:
-    return f"saves {words.amount(amount)}" if amount >= 0 else f"costs {words.amount(-amount)} more"
+def _saves(results: Results, amount: float) -> str:
+    if abs(amount) <= words.rounding(results):
+        return "nothing"
+    return words.amount(amount) if amount > 0 else f"costs {words.amount(-amount)} more"
 
 
 def savings(results: Results) -> Exhibit:
@@ -24,12 +26,12 @@ def savings(results: Results) -> Exhibit:
     row = table["mean_saving"].idxmax()
     best, headline = table.loc[row], "No mix costs less on average than today's by more than sampling noise"
     if words.beyond_noise(results, results.risk_reward.loc[row], "reward"):
+        word = "but" if best["median_saving"] < best["mean_saving"] / 2 else "and"
+        mean, median = words.amount(best["mean_saving"]), _saves(results, best["median_saving"])
         headline = (
-            f"{best['mix']} saves {words.amount(best['mean_saving'])} on average, but "
-            if best["median_saving"] < best["mean_saving"] / 2
-            else f"{best['mix']} saves {words.amount(best['mean_saving'])} on average, and "
-        ) + f"{_saves(best['median_saving'])} at the median; it costs less than today's mix in "
-        headline += f"{chance(best['chance_of_saving'])} of scenarios"
+            f"{best['mix']} saves {mean} on average {word} {median} at the median; "
+            f"it costs less than today's mix in {chance(best['chance_of_saving'])} of scenarios"
+        )
     measures = {
         "mean_saving": Column("Average saving", "money"),
         "median_saving": Column("Median saving", "money"),

@@ -38,7 +38,7 @@ def pages(results: Results) -> Iterator[Page]:
 
 
 def finding(search: Search, family: str, against: str) -> str:
-    """One family against another, as a clause. Only what is beyond noise is claimed."""
+    """One family against another at the same mean cost. Only what is beyond noise is claimed."""
     rows = search.gains[(search.gains["family"] == family) & (search.gains["against"] == against)]
     by_verdict, rival = dict(list(rows.groupby("verdict"))), _RIVALS[against]
 
@@ -57,11 +57,12 @@ def finding(search: Search, family: str, against: str) -> str:
         for verdict, word in (("better", "lower"), ("worse", "higher"))
         if verdict in by_verdict
     ]
+    subject = "the optimized mixes" if family == "optimized" else "a glide path"
     if found:
-        return f"against {rival}, tail cost is {listing(found, 'or')}"
+        return f"At the same mean cost, tail cost is {listing(found, 'or')} with {subject} than with {rival}"
     if "within noise" in by_verdict:
-        return f"against {rival}, any gain is within noise"
-    return f"no allowed mix of {rival} has so low a mean cost"
+        return f"Any gain from {subject} over {rival} is within noise"
+    return f"No mix within the limits from {rival} has as low a mean cost as {subject}"
 
 
 def _basis(search: Search) -> str:
@@ -86,10 +87,13 @@ def chart(results: Results, search: Search) -> Exhibit:
     families = [FAMILIES[name] for name in shown["family"].unique()]
     takeaways = [
         "Lower is safer, and farther left is cheaper on average.",
-        f"At the same mean cost, {finding(search, 'optimized', 'frontier')}.",
+        f"{finding(search, 'optimized', 'frontier')}.",
     ]
     if (points["family"] == "glide").any():
-        takeaways.append(f"For the glide paths, {finding(search, 'glide', 'optimized')}.")
+        takeaways.append(f"{finding(search, 'glide', 'optimized')}.")
+    takeaways.append(
+        "The search does not weigh market risk. The risk and reward pages show it for every mix."
+    )
     if points["runs_out"].max() > 0.05:
         takeaways.append(
             "A lower tail cost can come with an earlier end to the trust. Read the chance of running out too."
@@ -98,7 +102,7 @@ def chart(results: Results, search: Search) -> Exhibit:
         name="search",
         section=SECTION,
         title="Tail cost against mean cost, on fresh scenarios",
-        headline=f"For the optimized mixes at the same mean cost, {finding(search, 'optimized', 'ladder')}",
+        headline=finding(search, "optimized", "ladder"),
         table=points.assign(label=labels.where(own, ""), series=points["family"].map(FAMILIES)),
         columns=_columns(results) | {"label": Column("Label", "text"), "series": Column("Kind", "text")},
         chart=Scatter(

@@ -4,17 +4,24 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from alm.allocation.risk_reward import FEWEST_TO_JUDGE
 from alm.report.charts.specs import Bars, Mark, Panels, Reference, Tornado
 from alm.report.columns import Column
 from alm.report.exhibit import Exhibit
-from alm.report.formats import count, listing, money, percent
+from alm.report.formats import count, listing, percent
 from alm.report.pages import Page, Passage, TextPage
 from alm.report.study import reruns, risk_reward, words
 from alm.study.results import Results
 from alm.study.robustness.cases import BASE, SIDES
 
 SECTION = "Sensitivities"
-_SOURCES = {"inflation": "Price inflation", "yields": "Yields and spreads", "markets": "Stock markets"}
+_SOURCES = {
+    "inflation": "Price inflation",
+    "yields": "Yields and spreads",
+    "markets": "Stock markets",
+    "member_rates": "Members' rates",
+    "claims": "Chance in claims",
+}
 _POINT = ("a point lower", "a point higher")
 ASSUMPTIONS = {
     "equity_premium": ("Equity premium", *_POINT),
@@ -31,14 +38,17 @@ def pages(results: Results) -> Iterator[Page]:
     analyses = results.robustness
     if analyses.variance["share"].notna().any():
         yield variance(results)
-    elif analyses.variance.empty and words.is_uncertain(results):
+    elif words.is_uncertain(results):
         text = (
-            "The variance of cost is split by drawing each source of chance afresh, which needs the economy "
-            "that made the scenarios. This study runs on a scenario file, so the split is not given."
+            f"Splitting the variance of cost takes at least {FEWEST_TO_JUDGE} scenarios in which it varies."
         )
-        yield TextPage(
-            section=SECTION, title="Sources of uncertainty", passages=[Passage("Not available", text)]
-        )
+        if analyses.variance.empty:
+            text = (
+                "The variance of cost is split by drawing each source of chance afresh, which needs the "
+                "economy that made the scenarios. This study runs on a scenario file."
+            )
+        passages = [Passage("Not available", text)]
+        yield TextPage(section=SECTION, title="Where the variance of cost comes from", passages=passages)
     yield tornado(results)
     yield reruns.on_page(rankings(results), words.mix_matters(results))
     known = risk_reward.columns(results) | {"mean_cost_se": reruns.ERROR, "mix": words.MIX}
@@ -129,11 +139,12 @@ def _basis(results: Results) -> str:
 def _tornado_headline(results: Results, mix: str, rows: pd.DataFrame) -> str:
     base, cases = rows.iloc[0], rows.iloc[1:]
     if mix == results.current.name:
-        return f"Across these cases, the mean cost of today's mix is {reruns.span(rows['mean_cost'], money)}"
+        costs = reruns.span(rows["mean_cost"], words.amount)
+        return f"Across these cases, the mean cost of today's mix is {costs}"
     if not words.beyond_noise(results, base, "reward"):
         return (
-            f"The saving from {mix} is within noise as studied, and {reruns.span(rows['reward'], money)} "
-            "across these cases"
+            f"The saving from {mix} is within noise as studied, and "
+            f"{reruns.span(rows['reward'], words.amount)} across these cases"
         )
     holds = [
         words.beyond_noise(results, row, "reward") and row["reward"] * base["reward"] > 0
@@ -141,7 +152,14 @@ def _tornado_headline(results: Results, mix: str, rows: pd.DataFrame) -> str:
     ]
     lead = f"{mix} costs {'less' if base['reward'] > 0 else 'more'} than today's mix on average"
     if all(holds):
-        return f"{lead} in all {len(cases)} cases, by {reruns.span(cases['reward'].abs(), money)}"
+        worse = max(risk_reward.RISKS, key=lambda risk: base[risk])
+        riskier = base["reward"] > 0 and base[worse] > 0 and words.beyond_noise(results, base, worse)
+        price = f"; as studied it has more {risk_reward.RISKS[worse]}" * bool(
+            riskier and words.is_uncertain(results)
+        )
+        return (
+            f"{lead} in all {len(cases)} cases, by {reruns.span(cases['reward'].abs(), words.amount)}{price}"
+        )
     doubts = cases["assumption"][[not held for held in holds]].unique()
     return f"{lead} as studied, but that turns on the {listing(_NAMES[name].lower() for name in doubts)}"
 
@@ -150,9 +168,9 @@ def tornado(results: Results) -> Exhibit:
     compared = words.mix_matters(results)
     mix, every = challenger(results) if compared else results.current.name, results.robustness.sensitivities
     rows = every[every["mix"] == mix]
-    measures = (
-        ["reward", *(["risk", "market_risk"] * words.is_uncertain(results))] if compared else ["mean_cost"]
-    )
+    # The chart has room for one risk, and takes the one on which this mix does worse.
+    risks = sorted(risk_reward.RISKS, key=lambda risk: -rows[risk].iloc[0]) * words.is_uncertain(results)
+    measures = ["reward", *risks] if compared else ["mean_cost"]
     cases = rows.iloc[1:].set_index(["assumption", "side"])
     table, columns = pd.DataFrame(index=cases.index.unique("assumption")), {}
     for measure in measures:
@@ -175,8 +193,9 @@ def tornado(results: Results) -> Exhibit:
         for measure in measures[:2]
     ]
     largest = max(table[f"{measure}_{side}_se"].max() for measure in measures[:2] for side in SIDES)
-    market = f" Its market risk is {reruns.span(rows['market_risk'], money)} across the cases." * (
-        len(measures) > 2
+    other = "".join(
+        f" Its {risk_reward.RISKS[risk]} is {reruns.span(rows[risk], words.amount)} across the cases."
+        for risk in measures[2:]
     )
     return Exhibit(
         name="tornado",
@@ -188,7 +207,7 @@ def tornado(results: Results) -> Exhibit:
         table=table.reset_index(),
         columns={"assumption": Column("Assumption", "text", names=_NAMES), **columns},
         chart=Panels(charts[0], charts[1]) if len(charts) == 2 else charts[0],
-        caption=f"Of the other mixes, {mix} has the lowest mean cost.{market} " * compared
+        caption=f"Of the other mixes, {mix} has the lowest mean cost.{other} " * compared
         + f"{_basis(results)} Standard errors are at most {words.amount(largest)}.",
     )
 
@@ -198,8 +217,8 @@ def rankings(results: Results) -> Exhibit:
     table.insert(0, "case", [_case(*row) for row in zip(table["assumption"], table["side"], strict=True)])
     cases, uncertain = table.iloc[1:], words.is_uncertain(results)
     counts = {name: int(cases[f"{name}_changes"].sum()) for name in ("cheapest", "safest")}
-    told = {name: f"in {found}" if found else "in none" for name, found in counts.items()}
-    headline = f"Of {len(cases)} cases, the mix with the lowest mean cost clearly changes {told['cheapest']}"
+    cheapest, safest = (counts[name] or "none" for name in ("cheapest", "safest"))
+    headline = f"The mix with the lowest mean cost clearly changes in {cheapest} of {len(cases)} cases"
     columns = {"case": Column("Case", "text")}
     for name, label in (("cheapest", "Lowest mean cost"), ("safest", "Lowest tail cost")):
         columns[name] = Column(label, "text")
@@ -209,7 +228,7 @@ def rankings(results: Results) -> Exhibit:
         name="rankings",
         section=SECTION,
         title="How the ranking of mixes holds up",
-        headline=headline + f", and the one with the lowest tail cost {told['safest']}" * uncertain,
+        headline=headline + f", and the one with the lowest tail cost in {safest}" * uncertain,
         table=table,
         columns=columns,
         page_columns=list(columns)[: None if uncertain else 4],

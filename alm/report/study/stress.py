@@ -9,7 +9,7 @@ from alm.report.columns import Column
 from alm.report.exhibit import Exhibit
 from alm.report.formats import count, percent
 from alm.report.pages import Page
-from alm.report.study import depletion, reruns, words
+from alm.report.study import reruns, words
 from alm.study.results import Results
 from alm.study.robustness.cases import PAYMENT_YEARS, SHOCK_YEARS
 from alm.study.robustness.hawaii import LOW_YEARS
@@ -77,7 +77,7 @@ def stress_tests(results: Results) -> Exhibit:
         table=table,
         columns=columns,
         page_rows=shown,
-        page_columns=list(columns)[: -1 if depletion.is_drawn_on(results) else -2],
+        page_columns=list(columns)[: -1 if words.is_drawn_on(results) else -2],
         highlight=list(own.index),
         caption=replays * bool(table["stress"].str.startswith("Replay").any())
         + " ".join(
@@ -113,6 +113,8 @@ def hawaii(results: Results) -> Exhibit:
     if adjusting == frozen:
         stressed = f"{adjusting} funded in {_end(results)}, with contributions adjusting or frozen"
     rows = list(table.index[table["mix"] == results.current.name])
+    paid = table.loc[rows].pivot(index="year", columns="case", values="sponsor_pays")
+    unmoved = bool((paid["adjusting"] - paid["frozen"]).abs().max() <= words.rounding(results))
     left, right = (
         Lines(
             "calendar_year",
@@ -148,7 +150,8 @@ def hawaii(results: Results) -> Exhibit:
             "short": Column("Cannot pay"),
         },
         chart=Panels(left, right),
-        caption=f"{_HAWAII} In future dollars.",
+        caption=f"{_HAWAII} In future dollars."
+        + " This plan's contributions do not respond to losses, so the two stress lines are one." * unmoved,
     )
 
 

@@ -8,7 +8,6 @@ from alm.report.exhibit import Exhibit
 from alm.report.formats import money
 from alm.report.pages import Page
 from alm.report.study import reruns, risk_reward, words
-from alm.study.assumptions import in_words
 from alm.study.results import Results
 
 SECTION = "Variants"
@@ -17,7 +16,7 @@ SECTION = "Variants"
 def pages(results: Results) -> Iterator[Page]:
     if results.inputs.variants:
         yield side_by_side(results)
-        yield reruns.on_page(by_mix(results), words.is_uncertain(results) and len(results.names) > 1)
+        yield reruns.on_page(by_mix(results), words.is_uncertain(results) and words.mix_matters(results))
 
 
 def _columns(results: Results) -> dict[str, Column]:
@@ -59,7 +58,6 @@ def side_by_side(results: Results) -> Exhibit:
         "extra_tail_se",
         "runs_out",
     ]
-    changes = " ".join(f"{name}: {in_words(own)}." for name, own in results.inputs.settings.variants.items())
     return Exhibit(
         name="variants",
         section=SECTION,
@@ -73,19 +71,18 @@ def side_by_side(results: Results) -> Exhibit:
             "Cost is the sponsor's. A variant that cuts benefits moves cost to retirees, and one that pays "
             "in sooner puts more money at risk in the markets."
         ],
-        caption=f"Every variant meets the same scenarios. {changes if len(changes) < 600 else ''} "
+        caption="Every variant meets the same scenarios. The table of assumptions lists what each changes. "
         f"{words.basis(results)}",
     )
 
 
 def by_mix(results: Results) -> Exhibit:
     table = results.robustness.variants
-    row = set(results.steps["from"]) | set(results.steps["to"])
-    order = results.risk_reward.set_index("mix")["risky_share"]
-    lined = table[table["mix"].isin(row)]
-    if results.risk_reward["family"][results.names.isin(row)].nunique() > 1:
-        lined = lined.iloc[lined["mix"].map(order).argsort(kind="stable")]
-    ends = lined["mix"].isin(lined["mix"].iloc[[0, -1]])
+    row = list(results.row_of_mixes)
+    lined = [
+        place + results.position(mix) for place in range(0, len(table), len(results.names)) for mix in row
+    ]
+    labels = table["mix"].map(words.short_name).where(table["mix"].isin((row[0], row[-1])), "")
     spans = table.groupby("variant", sort=False)["reward"].max()
     return Exhibit(
         name="variants_by_mix",
@@ -93,9 +90,7 @@ def by_mix(results: Results) -> Exhibit:
         title="Mean and tail cost of the mixes, in each variant",
         headline=f"The most that another mix saves on average over today's is {reruns.span(spans, money)} "
         "across the variants",
-        table=table.assign(
-            label=table["mix"].map(words.short_name).where(ends.reindex(table.index, fill_value=False), "")
-        ),
+        table=table.assign(label=labels),
         columns=_columns(results) | {"label": Column("Label", "text")},
         chart=Scatter(
             "mean_cost",
@@ -103,7 +98,7 @@ def by_mix(results: Results) -> Exhibit:
             "label",
             "variant",
             connect=True,
-            rows=list(lined.index),
+            rows=lined,
             marks=[Mark(results.position(), "Today")] * (results.current.name in row),
         ),
         caption="Each line joins the same mixes. The workbook has every mix's saving and both risks in "

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from alm.allocation.risk_reward import standard_error
+from alm.allocation.risk_reward import FEWEST_TO_JUDGE, standard_error
 from alm.study.market import Market
 from alm.study.outcomes import gather
 from esg.common.arrays import Floats
@@ -25,15 +25,17 @@ COLUMNS = ["mix", "source", "variance", "share", "share_se"]
 
 
 def sources(market: Market) -> dict[str, tuple[str, ...]]:
-    """Each source, and how the names of its random streams begin. A scenario file has none."""
+    """Each source, and the names of its random streams. A scenario file has none."""
     if market.stored is not None or market.economy is None:
         return {}
     return {
         "inflation": ("inflation", "surge"),
-        "health_inflation": ("health",),
+        "health_inflation": ("health", "health_drift"),
         "yields": ("level", "slope", "credit"),
-        "markets": ("stocks", "crash", "class "),
-        **({"parameters": ("parameter ",)} if market.economy.parameter_uncertainty else {}),
+        "markets": ("stocks", "crash", "class *"),
+        **({"parameters": ("parameter *",)} if market.economy.parameter_uncertainty else {}),
+        **({"member_rates": ("level_*",)} if market.draws_levels else {}),
+        **({"claims": ("claims",)} if market.draws_claims else {}),
     }
 
 
@@ -42,7 +44,9 @@ def variance_parts(costs: Floats) -> tuple[Floats, Floats, Floats]:
     parts = -np.diff(costs, axis=0) * (costs[0] - costs[-1]) / 2
     total = parts.sum(axis=0)
     variance = total.mean(axis=-1)
-    variance = np.where(variance > (1e-9 * np.abs(costs).max()) ** 2, variance, np.nan)
+    # On a few scenarios, one share can be far below zero and another far above 1.
+    measurable = (variance > (1e-9 * np.abs(costs).max()) ** 2) & (costs.shape[-1] >= FEWEST_TO_JUDGE)
+    variance = np.where(measurable, variance, np.nan)
     shares = parts.mean(axis=-1) / variance
     return parts.mean(axis=-1), shares, standard_error(parts - shares[..., None] * total) / variance
 

@@ -116,8 +116,7 @@ def _glide_paths(
         starts: list[Floats] = [np.concatenate([point.x, point.x, gap]) for gap in np.unique(gaps, axis=0)]
         standing = Candidate(starts[0], point.trial)  # a path that never moves is the fixed mix
         descent = Descent(space, fixed.trials, fixed.scale, [standing])
-        for start in starts:
-            best = descent.solve("tail", point.trial.mean, start) or standing
+        best = descent.solve("tail", point.trial.mean, starts) or standing
         mix = space.mix(descent.finished(best))
         if np.abs(np.diff(mix.steps, axis=0)).sum() / 2 < _LEAST_GLIDE:
             notes.append(f"No glide path did better than {OPTIMIZED_NAME.format(position + 1)}.")

@@ -33,7 +33,7 @@ def gain_at_same_mean(costs: Floats, row: Floats, tail: float) -> Floats | None:
     """Influence values [scenario] of the gain of `costs` [scenario] over a `row` of mixes [mix, scenario].
 
     The rival has the least tail cost among those, along a spline through the row, whose mean is no higher.
-    None if there is no such rival.
+    If every mean is higher, the cheapest stands in; None if that has the lower tail, as neither then leads.
     """
     places = np.arange(len(row))
     spline = make_interp_spline(places, np.eye(len(row)), k=min(3, len(row) - 1))
@@ -41,14 +41,15 @@ def gain_at_same_mean(costs: Floats, row: Floats, tail: float) -> Floats | None:
     influence = tail_influence(row, tail)
     means, tails = blends @ row.mean(axis=1), blends @ influence.mean(axis=1)
     reached = means <= costs.mean() + 1e-12 * np.abs(means).max()
+    own = tail_influence(costs[None], tail)[0]
     if not reached.any():
-        return None
+        gain = blends[means.argmin()] @ influence - own
+        return gain if gain.mean() >= 0 else None
     rival = int(np.where(reached, tails, np.inf).argmin())
     price = 0.0
     for other in (rival - 1, rival + 1):
         if 0 <= other < len(means) and not reached[other] and tails[other] < tails[rival]:
             price = (tails[rival] - tails[other]) / (means[other] - means[rival])
-    own = tail_influence(costs[None], tail)[0]
     return blends[rival] @ influence - own + price * (blends[rival] @ row - costs)
 
 
@@ -131,7 +132,8 @@ class Search:
     def gains(self) -> pd.DataFrame:
         """A row for each of the search's mixes `against` each simpler family's mixes within the limits.
 
-        `verdict` is better, worse, within noise, or no rival (none has so low a mean cost).
+        `verdict` is better, worse, within noise, or no rival (each has a higher mean cost, and the cheapest a
+        lower tail).
         """
         points, costs, rows = self.points, self._runs[1], []
         for position, mix in points[points["family"].isin(SEARCHED)].iterrows():

@@ -4,7 +4,7 @@ Every trial that meets the limits is remembered, and an answer is the best of th
 on a kink can return a mix that is not the best, but never one that is worse than its start or not allowed.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import astuple, dataclass
 from functools import lru_cache
 from typing import Any, Literal
@@ -18,9 +18,8 @@ from esg.common.arrays import Floats
 
 Goal = Literal["mean", "tail"]
 _STEP = 1e-4  # in a weight or a funded ratio
-_ACCURACY = 2e-5  # this and the next two are shares of the scale
-_MEAN_SLACK, _LEAST_CUSHION = 1e-3, 1e-3
-_MOST_ITERATIONS = 40
+_MEAN_SLACK, _LEAST_CUSHION = 1e-3, 1e-3  # shares of the scale
+_FIRST_ITERATIONS, _MOST_ITERATIONS = 4, 40
 _MEAN, _TAIL, _, _CUSHION = range(4)
 
 
@@ -64,20 +63,33 @@ class Descent:
         allowed = [c for c in self.known if c.trial.mean <= most_mean and c.trial.runs_out <= most_odds]
         return min(allowed, key=lambda candidate: getattr(candidate.trial, goal), default=None)
 
-    def solve(self, goal: Goal, most_mean: float = np.inf, start: Floats | None = None) -> Candidate | None:
-        """The least `goal` at no more than that mean cost, or None if nothing meets the limits."""
-        if start is None:
-            start = (self.best(goal, most_mean) or max(self.known, key=lambda c: c.trial.cushion)).x
+    def _descend(self, goal: Goal, most_mean: float, start: Floats, iterations: int) -> Floats:
         objective = self._measure(_MEAN if goal == "mean" else _TAIL)
-        minimize(
+        return minimize(
             objective["fun"],
             start,
             method="SLSQP",
             jac=objective["jac"],
             bounds=self.space.bounds,
             constraints=self._constraints(most_mean),
-            options={"ftol": _ACCURACY, "maxiter": _MOST_ITERATIONS},
-        )
+            options={"ftol": self.space.accuracy, "maxiter": iterations},
+        ).x
+
+    def solve(self, goal: Goal, most_mean: float = np.inf, starts: Sequence[Floats] = ()) -> Candidate | None:
+        """The least `goal` at no more than that mean cost, or None if nothing meets the limits.
+
+        Of several starts, each takes a few steps and the most promising goes on.
+        """
+
+        def merit(x: Floats) -> float:
+            values = self._values(tuple(x))
+            return values[_TAIL] + max(values[_MEAN] - most_mean / self.scale, 0)
+
+        if len(starts) > 1:
+            starts = sorted((self._descend(goal, most_mean, x, _FIRST_ITERATIONS) for x in starts), key=merit)
+        elif not starts:
+            starts = [(self.best(goal, most_mean) or max(self.known, key=lambda c: c.trial.cushion)).x]
+        self._descend(goal, most_mean, starts[0], _MOST_ITERATIONS)
         return self.best(goal, most_mean)
 
     def _constraints(self, most_mean: float) -> list[dict[str, Any]]:

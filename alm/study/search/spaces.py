@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 from scipy.linalg import block_diag
@@ -27,6 +28,7 @@ class MixSpace:
 
     holdings: Holdings
     frontier: Frontier  # the study's, for its limits and the returns that they are measured on
+    accuracy: ClassVar[float] = 2e-5  # the gain from a step at which to stop, as a share of the scale
 
     @cached_property
     def limits(self) -> LinearLimits:
@@ -96,6 +98,7 @@ class GlideSpace(MixSpace):
     settings: GlideSearchSettings
     today: Mapping[FundedBasis, float]
     most_risky: float
+    accuracy: ClassVar[float] = 2e-4  # its many nearly equal triggers are not worth telling apart
 
     @property
     def bounds(self) -> list[tuple[float, float]]:

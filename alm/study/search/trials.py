@@ -28,10 +28,11 @@ _OWN_SEEDS = 2**63  # above any that a study may have
 def choosing_market(market: Market, search: SearchSettings) -> Market:
     """Scenarios apart from the study's; or the last of a file's, leaving at least half to test on."""
     count = search.scenarios or min(market.count, DEFAULT_SCENARIOS)
+    apart = replace(market, count=count, seed=market.seed + _OWN_SEEDS)
     if market.stored is None:
-        return replace(market, count=count, seed=market.seed + _OWN_SEEDS)
+        return apart
     count = min(count, market.stored.count // 2)
-    return replace(market, count=count, stored=market.stored.select(slice(-count, None)))
+    return replace(apart, count=count, stored=market.stored.select(slice(-count, None)))
 
 
 @dataclass(frozen=True)

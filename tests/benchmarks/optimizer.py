@@ -1,0 +1,66 @@
+"""The search on multi-year cost: its time against numpy's, and its gains on fresh scenarios.
+
+Run `python tests/benchmarks/optimizer.py`.
+"""
+
+import time
+from pathlib import Path
+
+import numpy as np
+
+from alm import Study
+
+EXAMPLES = Path(__file__).parents[2] / "scenarios"
+MOST_RATIO = 10  # for nine points, over numpy's time for 10^8 normal draws
+ANALYSES = "fans odds savings solvency stress_tests hawaii liquidity variance sensitivities"
+
+
+def seconds(task):
+    start = time.perf_counter()
+    task()
+    return time.perf_counter() - start
+
+
+def searched(example, search):
+    """The results, and the seconds from the search's start to its last mix and to its last glide path."""
+    reached = {}
+
+    def progress(stage, done):
+        reached[stage, done > 0] = time.perf_counter()
+
+    study = Study.load(EXAMPLES / example, {"search": search, "accounting": None, "variants": None})
+    results = study.run(progress=progress)
+    fixed = reached["Optimizing mixes", True]
+    gliding = reached.get(("Optimizing glide paths", True), fixed)
+    return results, fixed - reached["Optimizing mixes", False], gliding - fixed
+
+
+def print_gains(results):
+    for (family, against), rows in results.search.gains.dropna().groupby(["family", "against"], sort=False):
+        errors = (rows["gain"] / rows["gain_se"]).where(rows["verdict"] != "within noise", 0)
+        print(
+            f"  {family} against {against}: tail cost {rows['share'].min():+.2%} to "
+            f"{rows['share'].max():+.2%} lower, standard errors up to {rows['share_se'].max():.2%}; of "
+            f"{len(rows)}, {(errors > 0).sum()} better and {(errors < 0).sum()} worse beyond noise"
+        )
+
+
+def run():
+    generator = np.random.default_rng(0)
+    unit = 10 * min(seconds(lambda: generator.standard_normal(10**7)) for _ in range(5))
+    print(f"10^8 normal draws: {unit:.2f} s")
+    for example in ("corporate", "teachers"):
+        results, fixed, gliding = searched(example, {"points": 9, "glide": {"paths": 3}})
+        compared = seconds(lambda results=results: results.search.gains)
+        print(
+            f"{example}: nine points take {fixed / unit:.1f} times as long (at most {MOST_RATIO}), "
+            f"three glide paths {gliding / unit:.1f}, and the comparison {compared / unit:.1f}"
+        )
+        print_gains(results)
+    analyses = Study.load(EXAMPLES / "teachers").run().robustness
+    taken = seconds(lambda: [getattr(analyses, name) for name in ANALYSES.split()])
+    print(f"teachers: the tests of how far to trust it take {taken / unit:.1f} times as long")
+
+
+if __name__ == "__main__":
+    run()

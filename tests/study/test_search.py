@@ -1,0 +1,206 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import esg
+from alm.allocation.measures import cvar
+from alm.allocation.mixes import Mix
+from alm.allocation.risk_reward import standard_error
+from alm.study.engine import Engine
+from alm.study.search.comparison import gain_at_same_mean
+from alm.study.search.trials import Trials, choosing_market
+from esg.common.errors import InputError
+from tests.plans import runnable_study
+
+TAXED = {
+    "scenarios.count": 400,
+    "scenarios.years": 8,
+    "allocation.classes": ["tips"],
+    "fund.tax": {"income": 0.3, "gains": 0.15},
+    "contributions.amortization": "layered",
+}
+
+
+def on_choosing_scenarios(results, mixes):
+    """Costs and years of running out, from the engine that reports, on the scenarios that chose."""
+    market = choosing_market(results.inputs.market, results.inputs.settings.search)
+    engine = Engine(
+        replace(results.inputs, market=market), results.holdings, results.engine.projection, mixes
+    )
+    runs = engine.costs_of_block(0, market.count)
+    return runs["cost"], runs["runs_out"]
+
+
+def grid(results, parts):
+    """Every mix of the three classes in so many equal parts."""
+    for first in range(parts + 1):
+        for second in range(parts + 1 - first):
+            weights = np.zeros(len(results.holdings.available))
+            weights[results.holdings.available] = np.array([first, second, parts - first - second]) / parts
+            yield Mix("", weights, "own")
+
+
+@pytest.fixture(scope="module")
+def searched(tmp_path_factory):
+    search = {"search": {"points": 3, "glide": {"headroom": 0.15}}}
+    return runnable_study(tmp_path_factory.mktemp("search"), TAXED | search).run()
+
+
+def test_a_trial_costs_what_the_reporting_engine_says_with_the_funding_rate_moving(searched):
+    inputs, mixes = searched.inputs, searched.engine.mixes
+    trials = Trials(inputs, searched.holdings, searched.engine.projection, inputs.settings.search, 1)
+    costs, _ = on_choosing_scenarios(searched, mixes)
+    assert np.ptp(searched.engine.funding_rates) > 0.005 and mixes[-1].glide
+    np.testing.assert_allclose([trials(mix).mean for mix in mixes], costs.mean(axis=1), rtol=1e-6)
+    np.testing.assert_allclose([trials(mix).tail for mix in mixes], cvar(costs.T), rtol=1e-6)
+
+
+def test_the_scenarios_that_choose_are_independent_of_those_that_report(searched):
+    chosen_on = on_choosing_scenarios(searched, [searched.current])[0][0]
+    assert abs(np.corrcoef(chosen_on, searched.costs[searched.current.name])[0, 1]) < 4 / np.sqrt(400)
+
+
+def test_no_mix_on_a_fine_grid_beats_an_optimized_one_on_both_mean_and_tail(searched):
+    fixed = [mix for mix in searched.chosen.mixes if mix.family == "optimized"]
+    own, others = (on_choosing_scenarios(searched, mixes)[0] for mixes in (fixed, list(grid(searched, 20))))
+    means, tails = others.mean(axis=1), cvar(others.T)
+    # Whole percents move a mix by under a point, which on this grid is a fifth of a step.
+    slack = np.abs(np.diff(tails[:21])).max() / 5
+    assert len(fixed) == 3
+    for costs in own:
+        assert cvar(costs) <= tails[means <= costs.mean() + 1e-6].min() + slack
+    assert cvar(own[0]) <= tails.min() + slack
+    assert own[-1].mean() <= means.min() + slack
+
+
+def test_a_glide_path_de_risks_within_its_headroom_and_lowers_the_tail_where_it_was_chosen(searched):
+    matched, path = (searched.engine.mixes[searched.position(name)] for name in ("Optimized 2", "Glide 1"))
+    opening, final = path.steps @ searched.holdings.is_risky
+    assert final < opening <= matched.weights @ searched.holdings.is_risky + 0.15 + 0.011
+    np.testing.assert_array_equal(path.weights, path.steps[0])
+    assert path.glide.triggers[0] >= searched.valuation.funded_ratios["funding"]
+    fixed, gliding = on_choosing_scenarios(searched, [matched, path])[0]
+    assert cvar(gliding) < cvar(fixed)
+    assert gliding.mean() < fixed.mean() + 2 * standard_error(gliding - fixed)
+
+
+def test_a_found_path_typed_back_in_costs_the_same(searched, tmp_path):
+    rows = searched.glide_paths.set_index("funded").drop(columns=["mix", "risky_share"])
+    triggers = [{"funded": funded, "weights": weights.to_dict()} for funded, weights in rows.iterrows()]
+    typed = {"allocation.glide_paths.Typed": {"triggers": triggers, "sliding": True}}
+    np.testing.assert_allclose(
+        runnable_study(tmp_path, TAXED | typed).run().costs["Typed"], searched.costs["Glide 1"]
+    )
+
+
+def test_the_comparison_repeats_the_studys_figures_and_judges_by_its_errors(searched):
+    points, gains = searched.search.points, searched.search.gains.dropna()
+    both = points.merge(searched.risk_reward, on=["mix", "family"])
+    assert len(both) == 7
+    np.testing.assert_allclose(both.tail_cost_x, both.tail_cost_y)
+    np.testing.assert_allclose(both.mean_cost_x, both.mean_cost_y)
+    material = gains[gains.gain.abs() > 1e-3]
+    assert list(material.verdict != "within noise") == list(material.gain.abs() > 2 * material.gain_se)
+    assert (gains.gain[gains.verdict == "better"] > 0).all()
+
+
+def test_a_gain_and_its_error_match_a_closed_form_over_many_samples():
+    # Rival s costs 10 - s + (1 + s) Z, and the tail of a normal lies 1.39981 deviations above its mean.
+    shares, generator, found = np.linspace(0, 1, 11)[:, None], np.random.default_rng(5), []
+    for _ in range(150):
+        shared, own = generator.standard_normal((2, 1500))
+        rivals = 10 - shares + (1 + shares) * shared
+        influence = gain_at_same_mean(9.5 + 1.2 * (0.8 * shared + 0.6 * own), rivals, 0.2)
+        found.append((influence.mean(), standard_error(influence)))
+    gains, errors = np.transpose(found)
+    assert gains.mean() == pytest.approx(1.39981 * (1.5 - 1.2), abs=4 * standard_error(gains))
+    assert errors.mean() == pytest.approx(gains.std(), rel=4 / np.sqrt(2 * 150))
+
+
+def test_a_mix_cheaper_than_every_rival_gains_only_if_its_tail_is_lower_too():
+    draws = np.random.default_rng(1).standard_normal(500)
+    rivals = np.array([10 + draws, 9 + 2 * draws])
+    assert gain_at_same_mean(8 + 2 * draws, rivals, 0.2).mean() == pytest.approx(1)
+    assert gain_at_same_mean(8 + 4 * draws, rivals, 0.2) is None
+
+
+def test_every_kind_of_limit_holds_at_every_step(tmp_path):
+    limits = {"max": {"us_large": 0.75}, "min": {"tips": 0.1}, "max_turnover": 0.35}
+    search = {"search": {"points": 3, "glide": {}, "scenarios": 200}, "allocation.limits": limits}
+    study = runnable_study(tmp_path, TAXED | search)
+    free = study.run()
+    cap = float(free.frontiers.solved["surplus", "cvar"].to_frame().risk.iloc[[0, -1]].mean())
+    capped = study.changed({"allocation.limits.max_cvar": cap}).run()
+    frontiers, today, risks = free.frontiers, free.mixes.loc[free.current.name], []
+    for results in (free, capped):
+        steps = np.vstack([mix.steps for mix in results.chosen.mixes])[:, free.holdings.available]
+        steps = pd.DataFrame(steps, columns=today.index)
+        assert steps.us_large.max() <= 0.75 and steps.tips.min() >= 0.1
+        assert (steps - today).abs().sum(axis=1).max() / 2 <= 0.35 + 1e-9
+        np.testing.assert_allclose(100 * steps, np.round(100 * steps))
+        np.testing.assert_allclose(steps.sum(axis=1), 1)
+        earned = frontiers.funded_ratio * frontiers.returns @ steps.T
+        risks.append(cvar(earned.rsub(frontiers.liability_returns, axis=0)).max())
+    assert free.chosen.mixes[-1].glide and risks[1] <= cap + 1e-8 < risks[0]
+
+
+def test_a_limit_on_running_out_binds_and_an_impossible_one_is_explained(tmp_path):
+    drawing = {**TAXED, "scenarios.years": 12, "contributions": {"policy": "schedule", "dollars": [0]}}
+    del drawing["contributions.amortization"]
+    study = runnable_study(tmp_path, drawing | {"fund.assets": 240_000, "search": {"points": 2}})
+
+    def odds(results):
+        return (on_choosing_scenarios(results, results.chosen.mixes)[1] > 0).mean(axis=1)
+
+    free = study.run()
+    least = (on_choosing_scenarios(free, list(grid(free, 5)))[1] > 0).mean(axis=1).min()
+    limit = round(float(least + 0.7 * (odds(free).max() - least)), 3)
+    limited = study.changed({"search.max_run_out": limit}).run()
+    assert odds(limited).max() < limit < odds(free).max()
+    hopeless = study.changed({"search.max_run_out": 0.01, "fund.assets": 100_000}).run()
+    assert not hopeless.chosen.mixes and "The least was" in hopeless.search.notes[0]
+
+
+def test_given_mean_costs_are_kept_to_or_said_to_be_out_of_reach(searched, tmp_path):
+    ends = on_choosing_scenarios(searched, searched.chosen.mixes[:3:2])[0].mean(axis=1)
+    wanted = float(0.3 * ends[0] + 0.7 * ends[1])
+    results = runnable_study(tmp_path, TAXED | {"search": {"mean_costs": [wanted, 1.0]}}).run()
+    (found,) = on_choosing_scenarios(results, results.chosen.mixes)[0].mean(axis=1)
+    assert found == pytest.approx(wanted, abs=0.05 * np.ptp(ends))
+    assert results.search.notes[0].startswith("No mix was found with a mean cost of $1.")
+
+
+def test_a_scenario_file_is_split_and_says_what_it_cannot_do(tmp_path):
+    scenarios = esg.generate(esg.Economy.load("us-2026"), scenarios=60, years=5, seed=3)
+    scenarios.to_frame().to_parquet(tmp_path / "vendor.parquet")
+    results = runnable_study(
+        tmp_path, {"scenarios": {"file": "vendor.parquet"}, "search": {"points": 2}}
+    ).run()
+    chosen_on = on_choosing_scenarios(results, [results.current])[0][0]
+    today = results.costs[results.current.name]
+    np.testing.assert_allclose(chosen_on, today[30:], rtol=2e-2)
+    assert results.search.points.mean_cost[0] == pytest.approx(today[:30].mean())
+    assert "last 30 scenarios" in results.search.notes[-1] and "better" not in set(
+        results.search.gains.verdict
+    )
+    analyses = results.robustness
+    assert list(analyses.stress_tests.stress.unique()) == ["As studied", "Health trend a point higher"]
+    assert "yields" not in set(analyses.sensitivities.assumption) and analyses.variance.empty
+    assert "scenario file" in analyses.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("search", "words"),
+    [
+        ({"points": 3, "mean_costs": [1e5]}, "keep one"),
+        ({"run_out_years": 5}, "add max_run_out"),
+        ({"max_run_out": 5}, "write 0.05 for 5%"),
+        ({"max_run_out": 0.1, "run_out_years": 40}, "beyond the horizon of 12"),
+        ({"points": 2, "glide": {"paths": 3}}, "lower glide.paths"),
+    ],
+)
+def test_bad_settings_are_refused_at_load(tmp_path, search, words):
+    with pytest.raises(InputError, match=words):
+        runnable_study(tmp_path, {"search": search})
