@@ -144,15 +144,16 @@ class Limits(Settings):
 
     def check(self, classes: Sequence[str], current: Floats | None = None, *, decimals: bool = True) -> None:
         """Before a run, raise InputError for unknown classes, limits in conflict, or 8 typed for 0.08."""
-        from alm.allocation.conflicts import require_room  # loads cvxpy
-
         problems = Problems()
         for key, value in (("min_return", self.min_return), ("max_cvar", self.max_cvar)):
             if decimals and value is not None and abs(value) >= 1:
                 fix = f"rates are decimals: write {value / 100:g} for {value:g}%"
                 problems.add(f"{value:g} means {value:.0%}", fix, where=f"limits.{key}")
         with problems.gather("limits"):
-            require_room(self.linear(classes, current))
+            if (linear := self.linear(classes, current)).labels:
+                from alm.allocation.conflicts import require_room  # loads cvxpy
+
+                require_room(linear)
         problems.raise_any()
 
     def breaches(
