@@ -4,6 +4,7 @@ A Poisson fit to events / expected, weighted by expected, is the same as a fit w
 """
 
 from dataclasses import dataclass
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from esg.common.arrays import Bools, Floats
 
 _LEAF_CREDIBILITY = 20  # expected events at which a leaf gets half of its own adjustment
 _MANY_ROWS = 100_000
+_MOST_PAIRS, _MOST_CELLS = 6, 32
 
 
 @dataclass(frozen=True)
@@ -31,9 +33,15 @@ class Schedule:
         return cls((4, 8), (1, 2, 4, 8, 12, 18, 25, 35, 50, 70), 0.15)
 
 
+def _with_pairs(bins: Floats, pairs: list[tuple[int, int]]) -> Floats:
+    """Pairs of categories as columns of their own. A tree misses a pair unless one of the two acts alone."""
+    return np.column_stack([bins, *(bins[:, a] * _MOST_CELLS + bins[:, b] for a, b in pairs)])
+
+
 @dataclass(frozen=True, eq=False)
 class Boosted:
     model: Any
+    pairs: list[tuple[int, int]]
     flipped: bool  # the trees model those who did not have the event, because they are the fewer
 
     def _shift(self, sample: Sample, ratio: Floats) -> Floats:
@@ -45,7 +53,7 @@ class Boosted:
     def shifts(self, bins: Floats, sample: Sample, trees: tuple[int, ...]) -> Floats:
         """[row, each number of trees]"""
         found = []
-        for grown, ratio in enumerate(self.model.staged_predict(bins), 1):
+        for grown, ratio in enumerate(self.model.staged_predict(_with_pairs(bins, self.pairs)), 1):
             if grown in trees:
                 found.append(self._shift(sample, ratio))
             if grown == trees[-1]:
@@ -62,6 +70,11 @@ def boost(
     actual, expected = sample.events, sample.expected()
     if flipped:
         actual, expected = sample.exposure - actual, sample.exposure - expected
+    sizes = np.nanmax(bins, axis=0) + 1
+    cells = {(a, b): sizes[a] * sizes[b] for a, b in combinations(np.flatnonzero(is_category).tolist(), 2)}
+    pairs = [pair for pair in sorted(cells, key=cells.__getitem__) if cells[pair] <= _MOST_CELLS][
+        :_MOST_PAIRS
+    ]
     model = HistGradientBoostingRegressor(
         loss="poisson",
         learning_rate=schedule.rate,
@@ -69,10 +82,12 @@ def boost(
         max_leaf_nodes=leaves,
         min_samples_leaf=1,
         l2_regularization=_LEAF_CREDIBILITY * dispersion,
-        categorical_features=is_category if is_category.any() else None,
+        categorical_features=np.append(is_category, np.ones(len(pairs), bool)) if is_category.any() else None,
         early_stopping=False,
         random_state=0,
     )
     # The loss is undefined if there is no event at all.
-    model.fit(bins[rows], actual / expected + 1e-6 * (not actual.any()), sample_weight=expected)
-    return Boosted(model, bool(flipped))
+    model.fit(
+        _with_pairs(bins[rows], pairs), actual / expected + 1e-6 * (not actual.any()), sample_weight=expected
+    )
+    return Boosted(model, pairs, bool(flipped))

@@ -64,8 +64,8 @@ def simplest_adequate(
 ) -> tuple[str, dict[str, float]]:
     """The first method whose gap to the best is noise, and the standard error of each one's gap.
 
-    Noise is one standard error. If the counts are as assumed, a gap of G has an error of 2 sqrt(G x dispersion),
-    so no gap under 4 x dispersion counts either, however alike the members' own differences happen to be.
+    Noise is one standard error. In theory a gap of G has an error of 2 sqrt(G x dispersion), so no gap
+    under 4 x dispersion counts either, however alike the members' own differences happen to be.
     """
     best = min(losses.values(), key=np.sum)
     errors = {name: paired_error(loss - best, members) for name, loss in losses.items()}

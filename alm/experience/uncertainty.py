@@ -14,7 +14,7 @@ Spread = Annotated[float, BeforeValidator(decimal_between(0, 0.5))]
 
 
 class UncertaintySettings(Settings):
-    """Each scenario draws one factor on the force of each decrement: lognormal, with mean 1."""
+    """Each scenario draws one factor on the force of each decrement: lognormal, with median 1."""
 
     mortality_sd: Spread = 0.0
     """The standard deviation of the log of the factor on retirees' and spouses' mortality."""
@@ -41,8 +41,8 @@ class UncertaintySettings(Settings):
 
 
 def at_level(plan: Plan, decrement: str, sd: float, z: float) -> Plan:
-    """rate' = 1 - (1 - rate)^factor, with factor = exp(sd z - sd^2 / 2)"""
-    factor = float(np.exp(sd * z - sd**2 / 2))
+    """rate' = 1 - (1 - rate)^factor, with factor = exp(sd z)"""
+    factor = float(np.exp(sd * z))
 
     def moved(rates: Any) -> Any:
         return 1 - (1 - rates) ** factor

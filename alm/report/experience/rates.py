@@ -41,12 +41,13 @@ def summary(result: ExperienceStudy) -> Summary:
     ]
     if result.notes:
         sentences.append(f"The last page has {count(len(result.notes), 'note')} on the data.")
+    subject = (fit.exposures.decrement or "experience").capitalize()
+    headline = f"{subject} ran at {percent(whole['ratio'])} of the standard table"
+    if (fit.exposures.rates == fit.exposures.rates[0]).all() and abs(whole["ratio"] - 1) < 1e-9:
+        headline = f"{subject} ran at a rate of {percent(fit.exposures.rates[0], 2)} overall"
     return Summary(
         title="Summary",
-        headline=(
-            f"{(fit.exposures.decrement or 'experience').capitalize()} ran "
-            f"at {percent(whole['ratio'])} of the standard table"
-        ),
+        headline=headline,
         figures=figures,
         sentences=sentences,
         exhibit=liability,
