@@ -1,5 +1,7 @@
 """Users' files as bytes and text."""
 
+import gzip
+import zlib
 from pathlib import Path
 
 from bs4 import UnicodeDammit
@@ -21,9 +23,19 @@ def require_file(path: Path) -> None:
 
 def read_bytes(path: Path) -> bytes:
     require_file(path)
-    if path.stat().st_size > MOST_BYTES:
-        raise bad_input(f"the file is over the limit of {MOST_BYTES // 10**6} MB", "trim it", file=path)
-    return path.read_bytes()
+    if path.stat().st_size <= MOST_BYTES:
+        data = _unzipped(path) if path.suffix.lower() == ".gz" else path.read_bytes()
+        if len(data) <= MOST_BYTES:
+            return data
+    raise bad_input(f"the file is over the limit of {MOST_BYTES // 10**6} MB", "trim it", file=path)
+
+
+def _unzipped(path: Path) -> bytes:
+    try:
+        with gzip.open(path) as file:
+            return file.read(MOST_BYTES + 1)
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise bad_input("not a whole gzip file", "unpack it, or get it again", file=path) from None
 
 
 def read_text(path: Path) -> str:
