@@ -3,6 +3,10 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
+
+from esg.common.arrays import Ints
 from esg.common.cells import name_key
 from esg.common.errors import bad_input, suggest
 from esg.common.tables import Table, read_table
@@ -61,6 +65,16 @@ def payment_columns(table: Table, dates: Sequence[str], amount: str | None) -> t
     """The payment's date and its amount. A column headed "paid" is the date if another is the amount."""
     value = named(table, amount) if amount else first_of(table, AMOUNT)
     return first_of(table, [*dates, *["paid"] * (value != "paid")]), value
+
+
+def identified(table: Table, column: str) -> Ints:
+    """A number for each row's claim, member or year, from 0. An error cell would merge unrelated rows."""
+    texts = np.array([text.casefold() for text in table.text(column)])
+    lacking = np.isin(
+        texts, ("", "n/a", "na", "nan", "null", "#n/a", "#ref!", "#value!", "#div/0!", "#name?")
+    )
+    table.flag(lacking, column, "the cell is empty or an error", "fill it in")
+    return pd.factorize(texts)[0]
 
 
 def columns_read(table: Table, meanings: dict[str, str | None]) -> str:

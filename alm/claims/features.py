@@ -1,6 +1,7 @@
 """Columns that a user names as predictors. None is used unasked: extracts hold columns that give away the
 outcome, such as a final status."""
 
+import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
@@ -15,6 +16,11 @@ from esg.common.tables import Table
 MOST_LEVELS = 30
 MOST_FEATURES = 20
 BLANK = "(blank)"
+
+
+def _level(text: str) -> str:
+    """Signs stay, since "<65" and ">65" differ."""
+    return unicodedata.normalize("NFKC", text).casefold().rstrip(".")
 
 
 def read_features(
@@ -36,7 +42,7 @@ def read_features(
             found[heading] = table.numbers(column, optional=True)
             continue
         spellings: dict[str, str] = {}
-        found[heading] = [spellings.setdefault(text.casefold(), text or BLANK) for text in table.text(column)]
+        found[heading] = [spellings.setdefault(_level(text), text or BLANK) for text in table.text(column)]
         if len(spellings) > MOST_LEVELS:
             message = f"{len(spellings):,} different values are over the limit of {MOST_LEVELS}"
             raise bad_input(message, "group its values, or leave it out", file=file, where=where)

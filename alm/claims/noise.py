@@ -1,6 +1,6 @@
 """Chance in each year's claims, net of stop-loss, for every scenario of a study.
 
-Each covered life draws from one distribution, scaled to that scenario-year's mean cost per life. The plan pays
+Each covered life draws from one distribution, scaled to the scenario-year's cost per life. The plan pays
 
     expected claims + (net claims drawn - their mean) + load x expected recoveries,
 

@@ -86,7 +86,7 @@ def period_label(month: int, span: int) -> str:
 
 def _named_period(cell: Cell) -> tuple[date, int] | None:
     for pattern, span in _LABELS:
-        if match := pattern.fullmatch(as_text(cell)):
+        if match := pattern.fullmatch(as_text(cell).removesuffix(".0")):
             part, year = match.groupdict().get("part", "1").lower(), int(match["year"])
             number = int(part) if part.isdigit() else _MONTH_NAMES.index(part) + 1
             year = year if year > 99 else _LATEST.year - (_LATEST.year - year) % 100

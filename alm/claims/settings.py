@@ -20,7 +20,7 @@ def _completion(given: Any) -> Any:
 
 class ClaimsSettings(Settings):
     unpaid: Dollars | None = None
-    """Claims incurred but unpaid at the valuation date. They are paid in the first year, on top of its own."""
+    """Claims incurred but unpaid at the valuation date. They add to the first year's payments."""
     triangle: str | None = None
     """A triangle or claim lines from which to estimate the unpaid claims."""
     cumulative: bool | None = None

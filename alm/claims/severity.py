@@ -85,8 +85,7 @@ def fit_severities(
 ) -> list[Severity]:
     """Fit each family to positive amounts, best first. `weights` are relative."""
     if len(amounts) < FEWEST_CLAIMS or np.ptp(amounts) == 0:
-        message = f"a size distribution needs {FEWEST_CLAIMS} paid claims that differ, not {len(amounts)}"
-        raise bad_input(message, "add claims")
+        raise bad_input(f"a size distribution needs {FEWEST_CLAIMS} paid claims, not all of one amount")
     count, unit = len(amounts), float(np.median(amounts))
     points, shares = _thinned(amounts / unit, np.ones(count) if weights is None else weights)
     shares = shares / shares.sum()

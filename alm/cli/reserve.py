@@ -173,7 +173,7 @@ def claims(
 
 
 @reserve.command
-def mix_shift(*, out: Path, first: str = "30%", last: str = "75%", trials: int = 100, seed: Seed = 1) -> None:
+def mix_shift(*, out: Path, first: str = "30%", last: str = "75%", trials: int = 50, seed: Seed = 1) -> None:
     """Show on invented claims how a shifting mix misleads the chain ladder.
 
     Parameters

@@ -24,6 +24,7 @@ Section = Literal[
     "stress",
     "liquidity",
     "sensitivities",
+    "claims",
     "experience",
     "variants",
     "settings",

@@ -95,7 +95,7 @@ def partly_pooled(fit: LinkFit) -> Floats:
             np.sum(betaln(shape, totals) + shape * np.log1p(means / shape) + totals * np.log1p(shape / means))
         )
 
-    logs, _ = minimize(loss, [[0.0, 2.0], [0.0, 9.0]])
+    logs, _ = minimize(lambda logs: loss(logs) / (1 + currents.sum()) ** 0.5, [[0.0, 3.0]])
     mean, shape = overall * np.exp(logs[0]), np.exp(logs[1])
     return mean * (shape + currents) / (shape + mean * priors)
 

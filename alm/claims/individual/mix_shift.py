@@ -57,7 +57,7 @@ class MixShift:
 
 
 def mix_shift(
-    trials: int = 100, seed: int = 1, first_share: float = 0.3, last_share: float = 0.75
+    trials: int = 50, seed: int = 1, first_share: float = 0.3, last_share: float = 0.75
 ) -> MixShift:
     frames = []
     for generator in np.random.default_rng(seed).spawn(trials):

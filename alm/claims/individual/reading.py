@@ -49,11 +49,9 @@ def read_claims(
     outcomes = (value, claim, names["paid"], closed)
     by_segment = read_features(table, segments, outcomes, as_levels=True)
     by_feature = read_features(table, features, outcomes)
-    if claim:
-        table.flag(table.blank(claim), claim, "the cell is empty", "enter the claim's number")
+    codes = columns.identified(table, claim) if claim else np.arange(len(table))
     table.problems.raise_any()
 
-    codes = pd.factorize(np.array(table.text(claim)))[0] if claim else np.arange(len(table))
     first = np.unique(codes, return_index=True)[1]
     incurred, reported, closing, remarks = _by_claim(table, ticks, codes, names)
     note = columns.columns_read(table, {**names, "the amount": value, "the claim": claim})

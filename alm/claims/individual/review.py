@@ -124,7 +124,7 @@ def review_claims(claims: Claims, as_of: date, **choices: object) -> ClaimsRevie
     if not review.estimates:
         raise bad_input("no method can run on these claims", " ".join(review.notes[len(claims.notes) :]))
     if window:
-        review.later, review.end = _paid_later(claims, known.now), claims.last_date
+        review.later, review.end = paid_later(claims, known.now), claims.last_date
     return review
 
 
@@ -212,7 +212,7 @@ def _stack(review: ClaimsReview, seed: int, window: int) -> None:
     known = review.known
     stack = review.stack = fit_stack(known, seed)
     on_open = Estimate("stack", open=float(stack.unpaid.sum()), due=stack.paid_within(window))
-    found = [on_open]
+    own = found = [on_open] * bool(len(stack.open))
     with review.attempt("ratio method"):
         ultimates = known.paid + np.bincount(stack.open, stack.unpaid, len(known))
         late = review.late = late_reports(known, ultimates, review.months)
@@ -221,7 +221,7 @@ def _stack(review: ClaimsReview, seed: int, window: int) -> None:
         both = Estimate(
             "stack-and-ratio", on_open.open + late.total, on_open.open, late.total, on_open.due + due
         )
-        found = [both, on_open, Estimate("ratio", unreported=late.total, due=due)]
+        found = [both, *own, Estimate("ratio", unreported=late.total, due=due)]
     review.estimates += found
 
 
@@ -236,7 +236,8 @@ def _simulation(
     review.estimates.append(Estimate("simulation", unreported=sum(m.mean for m in models), due=due))
 
 
-def _paid_later(claims: Claims, now: int) -> pd.Series:
+def paid_later(claims: Claims, now: int) -> pd.Series:
+    """The claims that were open or unreported at `now`: how many, and what the file shows them paid since."""
     after = np.bincount(claims.payee, claims.amounts * (claims.paid_on > now), len(claims))
     waiting, unreported = (
         (claims.reported <= now) & (claims.closed > now),

@@ -17,7 +17,7 @@ from sklearn.linear_model import LogisticRegression, PoissonRegressor
 from sklearn.neighbors import NearestNeighbors
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.preprocessing import SplineTransformer
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from alm.claims.learning.mars import find_hinges
 from esg.common.arrays import Floats
@@ -25,6 +25,7 @@ from esg.common.arrays import Floats
 Kind = Literal["chance", "amount"]
 Predict = Callable[[Floats], Floats]
 _RIDGE = 1.0  # in rows of data: enough to keep a rare level's coefficient finite
+_THREADS = ThreadpoolController()
 
 
 @dataclass(frozen=True)
@@ -91,10 +92,8 @@ def _boosting(sample: Sample) -> Predict:
 
 
 def _network(sample: Sample) -> Predict:
-    batch = min(len(sample.y), 256)
-    passes = int(np.clip(1000 * batch / len(sample.y), 10, 300))
-    options = {"hidden_layer_sizes": (16, 8), "alpha": 0.1, "learning_rate_init": 0.005, "batch_size": batch}
-    options |= {"max_iter": passes, "random_state": sample.seed}
+    options = {"hidden_layer_sizes": (12,), "activation": "tanh", "alpha": _RIDGE, "solver": "lbfgs"}
+    options |= {"max_iter": 60, "random_state": sample.seed}
     return sample.fit(MLPClassifier(**options), MLPRegressor(loss="poisson", **options))
 
 
@@ -120,14 +119,14 @@ def fit_learner(name: str, kind: Kind, x: Floats, y: Floats, weights: Floats, se
         return (np.clip(new, low, high)[:, varying] - center) / spread
 
     sample = Sample(kind, standard(x), y / mean if kind == "amount" else y, weights / weights.mean(), seed)
-    # One thread gives the same sums on every machine. The network stops at its budget by design.
-    with threadpool_limits(1), warnings.catch_warnings():
+    # One thread gives the same sums on every machine. The network's search may overshoot, and stops early.
+    with _THREADS.limit(limits=1), np.errstate(over="ignore", invalid="ignore"), warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
         fitted = LEARNERS[name](sample)
         level = mean / np.average(fitted(sample.x), weights=weights)
 
     def predict(new: Floats) -> Floats:
-        with threadpool_limits(1):
+        with _THREADS.limit(limits=1):
             values = level * fitted(standard(new)) if len(new) else np.zeros(0)
         return np.clip(values, 1e-9, 1 - 1e-9) if kind == "chance" else np.clip(values, 1e-9 * mean, y.max())
 

@@ -46,8 +46,7 @@ def read_panel(path: Path | str, features: Sequence[str] = (), amount: str | Non
     value = columns.required(table, columns.COST, "the year's claims", amount)
     years, costs = table.numbers(year, low=0, high=2200), table.numbers(value, low=0, high=LARGEST_CLAIM)
     known = read_features(table, features, (member, value))
-    codes = pd.factorize(np.array(table.text(member)))[0]
-    table.flag(table.blank(member), member, "the cell is empty", "fill it in")
+    codes = columns.identified(table, member)
     table.flag(years % 1 > 0, year, "this is not a whole year", "give one row a year")
     repeated = pd.DataFrame({"member": codes, "year": years}).duplicated().to_numpy()
     table.flag(repeated, year, "this member has a row for the year already", "add up each member's year")

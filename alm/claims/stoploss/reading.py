@@ -33,7 +33,7 @@ _BUCKET_MEAN = (
 )
 _BUCKET_TOTAL = ("total_claims", "total_paid", "total_dollars")
 _UNLIMITED = re.compile(r"unlimited|inf(inity)?|(and )?(over|above|up)|no limit|\+|", re.IGNORECASE)
-_WEIGHT_WORDS = re.compile("prob|freq|percent|pct|cdf|cumul|weight")
+_WEIGHT_WORDS = re.compile("prob|chance|likel|freq|percent|pct|cdf|cumul|weight|^(number|num|no)of|^count")
 LARGEST_CLAIM = 1e10
 _ROUNDING = 0.005  # how far published probabilities may sum from 1
 _LARGEST_FITTED = 10  # times the largest claim seen
@@ -151,11 +151,23 @@ def _edges(table: Table, upper: str) -> Floats:
     return edges
 
 
+def _may_weight(table: Table, column: str) -> bool:
+    """Whether a column of an unknown name looks like probabilities or counts of lives."""
+    shares = [as_number(cell) or 0.0 for cell in table.columns[column]]
+    sums_to_one = abs(sum(shares) - 1) <= _ROUNDING and max(shares) < 1
+    return sums_to_one or bool(_WEIGHT_WORDS.search(name_key(table.headings[column])))
+
+
 def _raw(table: Table, settings: DistributionSettings) -> ClaimDistribution:
     """A row for each life and year. Rows of one member and year are added."""
     value = columns.required(table, columns.COST, "each life's claims for a year", settings.amount)
     member, year = columns.first_of(table, columns.MEMBER), columns.first_of(table, columns.YEAR)
-    if not member and (odd := [h for h in table.headings.values() if _WEIGHT_WORDS.search(name_key(h))]):
+    odd = (
+        []
+        if member
+        else [h for name, h in table.headings.items() if name != value and _may_weight(table, name)]
+    )
+    if odd:
         fix = "head it probability if it holds each amount's own, and otherwise remove it"
         raise bad_input(f"the column '{odd[0]}' may weight the amounts", fix, file=table.problems.file)
     amounts = table.numbers(value, low=-LARGEST_CLAIM, high=LARGEST_CLAIM)
@@ -163,11 +175,7 @@ def _raw(table: Table, settings: DistributionSettings) -> ClaimDistribution:
         columns.columns_read(table, {"the amount": value, "the member": member, "the year": member and year})
     ]
     if member:
-        for key in filter(None, (member, year)):
-            table.flag(table.blank(key), key, "the cell is empty", "fill it in")
-        lives = pd.Series(amounts).groupby(
-            [np.array(table.text(key)) for key in filter(None, (member, year))]
-        )
+        lives = pd.Series(amounts).groupby([columns.identified(table, key) for key in (member, year) if key])
         table.flag(
             lives.transform("sum").to_numpy() < -0.005,
             value,

@@ -71,12 +71,19 @@ def read_entries(table: Table, amount: str | None, day_first: bool | None) -> En
 
 def _long(table: Table, development: str, value: str, day_first: bool | None) -> Entries:
     origin = required(table, INCURRED, "the incurred period")
-    amounts = table.numbers(value, low=-1e15, high=1e15, optional=True)
+    amounts, notes = table.numbers(value, low=-1e15, high=1e15, optional=True), []
+    unpaid = table.blank(development) & (np.nan_to_num(amounts) == 0)
+    if unpaid.any() and not unpaid.all():
+        notes.append(
+            f"Passed over {unpaid.sum():,} rows with no payment and no date for one, as unpaid claims."
+        )
+        amounts = amounts[~unpaid]
+        table.keep(~unpaid)
     origins, span, incurred = origins_in(table, origin, day_first)
     later, paid_span, paid = origins_in(table, development, day_first)
     table.problems.raise_any()
     note = columns_read(table, {"incurred": origin, "development": development, "the amount": value})
-    entries = Entries(np.arange(len(table)), origins, amounts, span, notes=(note,))
+    entries = Entries(np.arange(len(table)), origins, amounts, span, notes=(note, *notes))
     if paid is None:
         if incurred and incurred.daily:
             raise bad_input("claim lines need the date of each payment, not a lag", "add a column paid_date")

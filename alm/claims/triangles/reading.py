@@ -36,7 +36,8 @@ def read_triangle(
         entries = read_entries(table, amount, day_first)
         if cumulative is None and not entries.lines:
             raise bad_input(
-                "the amounts could be cumulative or incremental", "add --cumulative or --incremental"
+                "the amounts could be cumulative or incremental",
+                "add --cumulative or --incremental; in a study, cumulative = true or false",
             )
         if np.all(np.nan_to_num(entries.amounts) == 0):
             raise bad_input("the file holds no payments", "check the column of amounts")
@@ -122,6 +123,8 @@ def _grid(
     positions = np.arange(origins.min(), diagonal + 1) if entries.lines else np.unique(origins)
     positions = positions[positions <= diagonal]
     width = int(lags[filled].max()) + 1
+    if np.any((origins + lags <= diagonal) & (lags >= width)):
+        notes.append(f"Every cell after lag {width - 1} is empty, so nothing is reserved beyond it.")
     if not cumulative:
         blank = ~filled & (origins + lags <= diagonal) & (lags < width)
         flag(blank, "an amount is empty or an error", "enter it, or 0 if nothing was paid")

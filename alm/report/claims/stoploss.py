@@ -122,7 +122,7 @@ def _severities(result: StopLoss) -> Exhibit:
     return Exhibit(
         name="severity_models",
         title="Claim size models",
-        headline=f"The {shared.FAMILY_NAMES[table['family'][0]]} model fits best, with "
+        headline=f"{shared.FAMILY_NAMES[table['family'][0]]} fits best, with "
         f"{formats.chance(table['weight'][0])} of the weight",
         table=table,
         columns={

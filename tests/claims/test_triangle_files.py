@@ -1,0 +1,177 @@
+"""One triangle in every layout that users have, and the files that must be refused."""
+
+from datetime import date
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from alm import InputError, read_triangle, reserve_triangle
+
+INCREMENTS = np.array([[10, 50, 20, 5], [12, 61, -3, 0], [9, 48, 0, 0], [14, 0, 0, 0]], dtype=float)
+KNOWN = np.add.outer(np.arange(4), np.arange(4)) < 4
+CUMULATIVE = np.where(KNOWN, INCREMENTS.cumsum(axis=1), np.nan)
+CELLS = [(i, k, INCREMENTS[i, k]) for i, k in np.argwhere(KNOWN)]
+ORIGINS = {
+    1: ["2024-11", "2024-12", "2025-01", "2025-02"],
+    3: ["2024Q3", "2024Q4", "2025Q1", "2025Q2"],
+    12: ["2022", "2023", "2024", "2025"],
+}
+SPELLINGS = [
+    *ORIGINS.items(),
+    (1, ["Nov-24", "Dec-24", "Jan-25", "Feb-25"]),
+    (1, ["November 2024", "December 2024", "January 2025", "February 2025"]),
+    (1, ["202411", "202412", "202501", "202502"]),
+    (1, ["11/1/2024", "12/1/2024", "1/1/2025", "2/1/2025"]),
+    (1, ["01.11.2024", "01.12.2024", "01.01.2025", "01.02.2025"]),
+    (1, ["2024-11-30", "2024-12-31", "2025-01-31", "2025-02-28"]),
+    (3, ["Q3 2024", "Q4 2024", "Q1 2025", "Q2 2025"]),
+    (3, ["2024-07-01", "2024-10-01", "2025-01-01", "2025-04-01"]),
+    (12, ["12/31/2022", "12/31/2023", "12/31/2024", "12/31/2025"]),
+    (12, ["2022.0", "2023.0", "2024.0", "2025.0"]),
+    (12, ["AY 2022", "AY 2023", "AY 2024", "AY 2025"]),
+]
+
+
+def wide(grid, origins, headings):
+    return pd.DataFrame(grid, pd.Index(origins, name="Incurred"), headings).reset_index()
+
+
+def lag_report(origins, future=np.nan):
+    grid = np.full((4, 4), future)
+    for i, k, amount in CELLS:
+        grid[i, i + k] = amount
+    return grid, origins, origins
+
+
+@pytest.mark.parametrize(("months", "origins"), SPELLINGS)
+def test_every_layout_gives_one_triangle(file, months, origins):
+    names = ["origin", "development", "value"]
+    increments = np.where(KNOWN, INCREMENTS, np.nan)
+    layouts = [
+        (wide(CUMULATIVE, origins, [12, 24, 36, 48]), True),
+        (wide(increments, origins, ["Lag 0", "Lag 1", "Lag 2", "Lag 3"]).iloc[::-1], False),
+        (wide(INCREMENTS, origins, ["DY1", "DY2", "DY3", "DY4"]), False),  # zeros in the future
+        (wide(INCREMENTS.cumsum(axis=1), origins, range(4)), True),  # formulas carried into it
+        (wide(*lag_report(origins)), False),
+        (wide(lag_report(origins, 0.0)[0].T, origins, origins).rename(columns={"Incurred": "Paid"}), False),
+        (pd.DataFrame([(origins[i], origins[i + k], x) for i, k, x in CELLS], columns=names), False),
+        (pd.DataFrame([(origins[i], k + 1, CUMULATIVE[i, k]) for i, k, _ in CELLS], columns=names), True),
+    ]
+    for frame, cumulative in layouts:
+        triangle = read_triangle(file(frame), cumulative)
+        np.testing.assert_array_equal(triangle.cumulative, CUMULATIVE)
+        assert (list(triangle.origins), triangle.months) == (ORIGINS[months], months)
+        assert triangle.last_month == {1: 661, 3: 665, 12: 671}[months]
+
+
+@pytest.mark.parametrize("later", [lambda i, k: k, lambda i, k: k + 1, lambda i, k: i + k + 1])
+def test_numbered_periods_with_lags_or_calendar_periods(file, later):
+    path = file("origin,development,value", *(f"{i + 1},{later(i, k)},{x}" for i, k, x in CELLS))
+    np.testing.assert_array_equal(read_triangle(path, False).cumulative, CUMULATIVE)
+
+
+def test_claim_lines_are_monthly_and_not_guessed_to_be_yearly(file):
+    path = file("incurred,paid,amount", "2015-05-22,2015-06-30,100", "2015-05-22,2015-07-31,50")
+    triangle = read_triangle(path)
+    assert (triangle.months, triangle.origins) == (1, ("2015-05", "2015-06", "2015-07"))
+    assert list(triangle.cumulative[0]) == [0, 100, 150]
+
+
+@pytest.mark.parametrize(("period", "frequency"), [("month", "M"), ("quarter", "Q"), ("year", "Y")])
+def test_claim_lines_match_a_pivot_table(file, examples, period, frequency):
+    lines = pd.read_csv(examples / "claims.csv", parse_dates=["incurred_date", "paid_date"]).dropna(
+        subset="amount"
+    )
+    triangle = read_triangle(file(lines), period=period, as_of=date(2024, 12, 31))
+    lines = lines[lines["paid_date"] <= "2024-12-31"]
+    origin, paid = (
+        lines[name].dt.to_period(frequency).astype(int) for name in ("incurred_date", "paid_date")
+    )
+    for (at, lag), amount in lines.groupby([origin - origin.min(), paid - origin])["amount"].sum().items():
+        assert triangle.increments[at, lag] == pytest.approx(amount)
+    assert triangle.latest.sum() == lines["amount"].sum()
+
+
+def test_the_example_claims_make_a_triangle_as_they_are(examples):
+    paid = pd.read_csv(examples / "claims.csv")["amount"].sum()
+    assert read_triangle(examples / "claims.csv").latest.sum() == paid
+
+
+def test_an_extract_of_recent_payments_leaves_out_claims_that_it_has_in_part(file):
+    months = pd.period_range("2024-01", "2025-06", freq="M")
+    cells = [
+        (m, m + k, x)
+        for m in months
+        for k, x in enumerate([10, 60, 20, 6, 4])
+        if months[6] <= m + k <= months[-1]
+    ]
+    triangle = read_triangle(
+        file(pd.DataFrame(cells, columns=["incurred_month", "paid_month", "paid"])), False
+    )
+    assert reserve_triangle(triangle).total == pytest.approx(90 + 30 + 10 + 4)
+    assert "Payments begin in 2024-07" in " ".join(triangle.notes)
+
+
+def test_a_missing_month_has_a_finite_answer_and_a_note(file, examples):
+    lines = (examples / "triangle.csv").read_text().splitlines()
+    found = reserve_triangle(read_triangle(file(*(x for x in lines if not x.startswith("2025-03"))), False))
+    assert 0 < found.se < found.total
+    assert "2025-03" in " ".join(found.notes)
+
+
+def test_members_from_their_own_file_by_month_or_as_member_months(file):
+    path = file(wide(CUMULATIVE, ORIGINS[3], range(4)))
+    monthly = [f"{m},{100 + n}" for n, m in enumerate(pd.period_range("2024-07", periods=12, freq="M"))]
+    assert list(read_triangle(path, True, members=file("month,members", *monthly)).members) == [
+        101,
+        104,
+        107,
+        110,
+    ]
+    quarterly = file("quarter,member months", *(f"{q},300" for q in ORIGINS[3]))
+    assert list(read_triangle(path, True, members=quarterly).members) == [100] * 4
+    with pytest.raises(InputError, match="2025Q2 has no 'members'"):
+        read_triangle(path, True, members=file("month,members", *monthly[:-1]))
+
+
+@pytest.mark.parametrize(
+    ("lines", "cumulative", "message"),
+    [
+        (
+            ["incurred,paid,amount", "2025-01-05,2025-01-31,1", "2025-02-10,2025-02-09,1"],
+            None,
+            "row 3.*before",
+        ),
+        (
+            ["incurred,paid,amount", "2025-01-05,2025-01-31,1", "2025-01-10,2025-02-14,1"],
+            None,
+            "inside a month",
+        ),
+        (["incurred,paid,amount", "2025-01-05,2025-01-31,1", "2025-01-10,2025-01-30,"], None, "row 3.*empty"),
+        (["incurred,paid,amount", "2025-01-05,2025-01-31,1", "2025-01-10,,7"], None, "row 3.*empty"),
+        (["incurred,paid,amount", "01/02/2025,03/04/2025,1"], None, "month first or day first"),
+        (["incurred,lag,amount", "2025-01-05,26,1", "2025-01-09,3,1"], False, "not a lag"),
+        (["origin,0,1,2", "2023,5,,1", "2024,5,2", "2025,5"], False, "row 2.*empty"),
+        (["origin,0,1,2", "2023,5,6,7", "2024,5,", "2025,5"], True, "row 3.*latest"),
+        (["origin,0,1,2", "2023,5,6,7", "2024,5,x", "2025,5"], True, "row 3.*not a number"),
+        (["origin,0,1,2", "2023,5,6,7", "2023,5,6", "2025,5"], True, "row 3.*already"),
+        (["origin,0,1,3", "2023,5,6,7", "2024,5,6", "2025,5"], True, "evenly"),
+        (["origin,0,1", "2024,5,6", "2025,5"], None, "cumulative or incremental"),
+        (["origin,0,1", "2024,0,0", "2025,0"], True, "no payments"),
+        (["origin,development,value", "2024,1,5", "2024,1,6", "2024,2,7"], True, "two cumulative"),
+        (["origin,paid_month,value", "2024,2024-05,5", "2024,2025-02,6", "2025,2025-03,7"], False, "partly"),
+        (["origin,paid_month,value", "1960-01,1960-02,5", "2024-12,2025-02,6"], False, "limit of 600"),
+        (["name,score", "a,1"], True, "neither"),
+    ],
+)
+def test_bad_files_are_refused_with_the_cause(file, lines, cumulative, message):
+    with pytest.raises(InputError, match=message):
+        read_triangle(file(*lines), cumulative)
+
+
+def test_the_wrong_kind_of_amounts_is_refused(file, examples):
+    with pytest.raises(InputError, match="use --incremental"):
+        read_triangle(examples / "triangle.csv", True)
+    with pytest.raises(InputError, match="use --cumulative"):
+        read_triangle(file(read_triangle(examples / "triangle.csv", False).to_frame()), False)
