@@ -2,21 +2,16 @@
 
 import datetime
 import glob
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from cyclopts import App, Parameter
 
-from alm.cli.terminal import progress_bar, say, show_table
+from alm.cli.scenario_output import publish_economy, publish_report
+from alm.cli.terminal import progress_bar, say
 from esg.common.cells import as_number
 from esg.common.errors import Problems, bad_input
-from esg.common.output import output_file, output_folder
-
-if TYPE_CHECKING:
-    from alm.report.pages import Report
-    from esg.cascade.economy import Economy
 
 scenarios = App(
     name="scenarios", help="Generate, calibrate, target, validate and backtest economic scenarios."
@@ -25,33 +20,6 @@ Repeated = Annotated[tuple[str, ...], Parameter(negative=(), show_default=False)
 Flag = Annotated[bool, Parameter(negative=(), show_default=False)]
 Files = Annotated[Path, Parameter(required=True)]
 CHECK_FAILED = 1
-# The columns of each table that fit a terminal, under short headings.
-_ON_SCREEN = {
-    "stages": {"stage": "Stage", "status": "Status", "years": "Years"},
-    "comparison": {
-        "series": "Volatility of",
-        "history_sd": "History",
-        "simulated_sd": "Simulated",
-        "matched": "Fitted",
-    },
-    "classes": {
-        "class": "Class",
-        "asked_return": "Return",
-        "simulated_return": "Got",
-        "asked_volatility": "Vol.",
-        "simulated_volatility": "Got",
-        "long_run_return": "Long run",
-    },
-    "facts": {"check": "Check", "value": "Value", "result": "Result"},
-    "rare_years": {"check": "A year", "once_in_years": "Once in", "result": "Result"},
-    "scores": {
-        "series": "CRPS of",
-        "horizon": "Years",
-        "cascade_crps": "Cascade",
-        "random_walk_crps": "Random walk",
-        "independent_normal_crps": "Independent",
-    },
-}
 
 
 @scenarios.command
@@ -166,7 +134,7 @@ def calibrate(
         name=out.stem,
     )
     pages = calibration_report(result)
-    _write_economy(result.economy, pages, out, report, [*paths, *source.paths], result.notes)
+    publish_economy(result.economy, pages, out, report, [*paths, *source.paths], result.notes)
 
 
 @scenarios.command
@@ -236,7 +204,7 @@ def target(
     assumptions = read_assumptions(paths, returns, horizon, return_column)
     result = solve(source.economy, assumptions, naming, grade=grade, name=out.stem)
     pages = targeting_report(result, source.economy)
-    _write_economy(result.economy, pages, out, report, [*paths, *source.paths], result.notes)
+    publish_economy(result.economy, pages, out, report, [*paths, *source.paths], result.notes)
 
 
 @scenarios.command
@@ -293,7 +261,7 @@ def validate(
         raise bad_input(
             "no check applies to the file's series", "map inflation, yield_10y or return_us_large", file=path
         )
-    _write_report(validation_report(result), out, inputs)
+    publish_report(validation_report(result), out, inputs)
     for failure in result.failures:
         say(f"FAILED: {failure}")
     passed, failed = (checks == "pass").sum(), len(result.failures)
@@ -338,7 +306,7 @@ def backtest(
         result = run(
             history, source.economy, since=since, first=first, progress=lambda d: report("Fitting", d)
         )
-    _write_report(backtest_report(result), out, [*paths, *source.paths])
+    publish_report(backtest_report(result), out, [*paths, *source.paths])
 
 
 def _expanded(files: Sequence[Path]) -> list[Path]:
@@ -372,33 +340,3 @@ def _numbers(given: Sequence[str], option: str, low: float, high: float) -> dict
 def _require_toml(out: Path) -> None:
     if out.suffix.lower() != ".toml":
         raise bad_input("an economy is a TOML file", "end the name in .toml", file=out)
-
-
-def _write_report(report: "Report", folder: Path, inputs: Iterable[Path]) -> None:
-    from alm.report.writer import write_report
-
-    with output_folder(folder, [Path(str(path).partition("#")[0]) for path in inputs]) as staged:
-        write_report(report, staged)
-    for exhibit in (exhibit for exhibit in report.exhibits if exhibit.name in _ON_SCREEN):
-        columns = _ON_SCREEN[exhibit.name]
-        _, rows = replace(exhibit, page_columns=list(columns)).formatted()
-        show_table(exhibit.headline, list(columns.values()), rows)
-    say(f"\nWrote report.pdf, results.xlsx and tables in {folder}")
-
-
-def _write_economy(
-    economy: "Economy",
-    report: "Report",
-    out: Path,
-    folder: Path | None,
-    inputs: list[Path],
-    notes: Sequence[str],
-) -> None:
-    from esg.cascade.economy_file import economy_toml
-
-    with output_file(out, inputs) as staged:
-        staged.write_text(economy_toml(economy), encoding="utf-8")
-        _write_report(report, folder or out.with_name(f"{out.stem}-report"), inputs)
-    say(f"Wrote the economy to {out}")
-    for note in notes:
-        say(f"Note: {note}")

@@ -86,19 +86,25 @@ def solve_yields(economy: Economy, asked: Assumptions) -> Economy:
 
 
 def solve_spreads(economy: Economy, base: Economy, asked: Assumptions, grade: int) -> Economy:
-    """Each class's spread over the horizon. Unless a long-run return is stated, an old class then goes back
-    to the base's spread, and a new one keeps its own."""
+    """Each class's spread over the horizon, and after it.
+
+    Unless a long-run return is stated, an old class goes back to the base's spread, and a new one keeps its
+    margin over cash.
+    """
     rows = asked.table[asked.table.index.isin(economy.bond_classes)]
     if rows.empty:
         return economy
     means = run_pilot(economy, asked.horizon, 200_000).mean(asked.average)
-    long_run = long_run_bond_returns(economy, asked) if rows["long_run_return"].notna().any() else means
-    changes = {}
+    late, changes = long_run_bond_returns(economy, asked), {}
     for name, row in rows.iterrows():
+        wanted = row["long_run_return"]
+        if np.isnan(wanted) and name not in base.bond_classes:
+            wanted = row["return"] + late["cash"] - means["cash"]
+        if np.isnan(wanted):
+            after = by_year(base.setting(f"{_section(name)}.spread"))[-1]
+        else:
+            after = (1 + wanted) / (1 + late[name]) - 1
         start = (1 + row["return"]) / (1 + means[name]) - 1
-        after = by_year(base.setting(f"{_section(name)}.spread"))[-1] if name in base.bond_classes else start
-        if not np.isnan(row["long_run_return"]):
-            after = (1 + row["long_run_return"]) / (1 + long_run[name]) - 1
         glide = {"start": round(start, 5), "long_run": round(after, 5), "hold": asked.horizon, "grade": grade}
         changes[f"{_section(name)}.spread"] = glide
     return economy.changed(changes)

@@ -17,9 +17,9 @@ from esg.cascade.equities import LINKS, MARKET
 from esg.common.arrays import Floats
 
 _LINK_ROWS = np.array([shock(name) for name in LINKS.values()])
-_RIDGE = 0.02  # holds betas near where they start when the correlations say little about them
+_RIDGE = 0.1  # holds betas near where they start when the correlations say little about them
 _LEAST_OWN_SHARE = 0.1
-_PASSES = 3
+_MOST_PASSES, _CLOSE_ENOUGH = 6, 0.005
 
 
 def solve_risk(economy: Economy, volatility: pd.Series, correlation: pd.DataFrame, years: int) -> Economy:
@@ -27,20 +27,26 @@ def solve_risk(economy: Economy, volatility: pd.Series, correlation: pd.DataFram
 
     The algebra is in logs, so each pass aims off by what the pilot run missed in the one before.
     """
-    start, classes = economy, list(volatility.index)
-    pilot = run_pilot(economy, years)
-    scale = volatility[MARKET] / pilot.volatility[MARKET] if MARKET in classes else 1.0
-    aim_volatility, aim = volatility.copy(), correlation.copy()
+    classes, first = list(volatility.index), run_pilot(economy, years)
+    scale = volatility[MARKET] / first.volatility[MARKET] if MARKET in classes else 1.0
     risky = [name for name in correlation.index if name == MARKET or name in classes]
-    anchors = [name for name in correlation.index if name not in risky]
-    for _ in range(_PASSES):
+    # A bond with a beta moves with whatever stocks become, so it cannot anchor them.
+    followers = [name for name, bond in economy.bonds.items() if bond.beta]
+    anchors = [name for name in correlation.index if name not in (*risky, *followers)]
+    pilot, aim_volatility, aim, tried = first, volatility.copy(), correlation.copy(), []
+    for _ in range(_MOST_PASSES):
         sizes = aim_volatility / (1 + pilot.arithmetic[classes])
-        economy = _solve_once(start, pilot, sizes, aim, anchors, scale)
-        pilot = run_pilot(economy, years)
+        solved = _solve_once(economy, first, sizes, aim, anchors, scale)
+        pilot = run_pilot(solved, years)
+        miss = (correlation - pilot.correlation).loc[risky, risky]
+        # A point of volatility counts as 0.1 of correlation, as in the tolerances.
+        worst = max(10 * (volatility - pilot.volatility[classes]).abs().max(), miss.abs().max(axis=None))
+        tried.append((worst, solved))
+        if worst < _CLOSE_ENOUGH:
+            break
         aim_volatility *= volatility / pilot.volatility[classes]
-        miss = (correlation - pilot.correlation).loc[risky, risky].clip(-0.03, 0.03)
-        aim.loc[risky, risky] = (aim.loc[risky, risky] + miss).clip(-1, 1)
-    return economy
+        aim.loc[risky, risky] = (aim.loc[risky, risky] + miss.clip(-0.03, 0.03)).clip(-1, 1)
+    return min(tried, key=lambda pair: pair[0])[1]
 
 
 def _solve_once(

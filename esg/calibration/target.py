@@ -138,7 +138,8 @@ def _set_returns(
     for name in risky:
         section, unused = ("stocks", "real_growth") if name == MARKET else (f"risky.{name}", "alpha")
         if name not in views:
-            views[name] = asked.table.loc[name, "return"] + economy.risky[name].beta * market_move
+            moved = asked.table.loc[name, "return"] + economy.risky[name].beta * market_move
+            views[name] = float(np.clip(moved, -0.1, 0.24))
         changes[f"{section}.expected_return"] = _glide(asked, name, round(views[name], 4), grade)
         changes |= {f"{section}.average": asked.average, f"{section}.{unused}": None}
     return economy.changed(changes)

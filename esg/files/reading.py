@@ -20,6 +20,7 @@ _BOND = re.compile(
 )
 _CORPORATE_SPREAD, _MUNICIPAL_RATIO, _DIVIDEND_YIELD = 0.008, 0.9, 0.02
 _LAST_YEARS = 10
+_MONTHLY_INFLATION = 0.006
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,17 @@ def read_scenarios(path: Path | str, columns: Mapping[str, str] | None = None) -
         health_outlook=outlooks[1] or _sample_outlook(series["health_inflation"], steps),
         steps_per_year=steps,
     )
-    economy, seed = (about.economy, about.seed) if about else (None, None)
+    if (
+        steps == 1
+        and scenarios.years % 12 == 0
+        and abs(mean := scenarios.inflation.mean()) < _MONTHLY_INFLATION
+    ):
+        notes.append(
+            f"Inflation in the scenario file averages {mean:.2%} a year. If its rows are "
+            "months, map them to month."
+        )
+    # Without its outlook columns, nothing shows that the file is still what the description says.
+    economy, seed = (about.economy, about.seed) if about and all(outlooks) else (None, None)
     return ScenarioFile(scenarios, economy, seed, panel.paths, tuple(notes), outlooks[1] is not None)
 
 

@@ -22,6 +22,7 @@ JPM = {
     "U.S. Cash": "cash",
     "U.S. Aggregate Bonds": "core_bonds",
     "U.S. Large Cap": "us_large",
+    "U.S. Small Cap": "us_small",
     "EAFE Equity": "non_us",
     "U.S. REITs": "real_estate",
 }
@@ -70,6 +71,8 @@ def test_assumptions_are_met_inside_the_cascade_and_then_grade(read):
     assert "junk" in economy.bond_classes and "inflation" not in economy.classes
     assert economy.yields.treasury == US.yields.treasury
     assert flows["junk"][:10].std() == pytest.approx(0.1, rel=0.25)
+    margins = np.log1p(flows["junk"]) - np.log1p(flows["cash"])
+    assert margins[15:].mean() == pytest.approx(margins[:10].mean(), abs=0.003)
     assert flows["inflation"][:10].std() == pytest.approx(0.02, rel=0.03)
     assert np.corrcoef(flows["commodities"][:10].ravel(), flows["inflation"][:10].ravel())[0, 1] > 0.2
     assert economy.stocks.surge_jump < 0 and economy.stocks.crash_jump < 0
@@ -95,7 +98,12 @@ def test_j_p_morgans_two_files(public_data):
     assumptions = read_assumptions(sorted((public_data / "cma").glob("jpm*")), "geometric", 10)
     assert assumptions.table.loc["U.S. Large Cap", ["return", "volatility"]].tolist() == [0.07, 0.1619]
     new = ["Private Equity", "Commodities", "Gold", "Diversified Hedge Funds", "AC World Equity"]
-    result = target(US, assumptions, Naming(JPM, new, ignore_others=True), checked_on=100_000)
+    result = target(
+        US,
+        assumptions,
+        Naming(JPM, new, {"U.S. High Yield Bonds": 4.0}, ignore_others=True),
+        checked_on=100_000,
+    )
     assert_met(result, flows := yearly(result.economy, 10, 10_000))
     # The publisher's arithmetic mean, which the solver was not given.
     assert flows["gold"].mean() == pytest.approx(0.0543, abs=4 * 0.17 / np.sqrt(100_000))

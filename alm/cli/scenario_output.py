@@ -1,0 +1,71 @@
+"""What the `alm scenarios` commands write, and the part of it that they show."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from alm.cli.terminal import say, show_table
+from esg.common.output import output_file, output_folder
+
+if TYPE_CHECKING:
+    from alm.report.pages import Report
+    from esg.cascade.economy import Economy
+
+# The columns of each table that fit a terminal, under short headings.
+_ON_SCREEN = {
+    "stages": {"stage": "Stage", "status": "Status", "years": "Years"},
+    "comparison": {
+        "series": "Volatility of",
+        "history_sd": "History",
+        "simulated_sd": "Simulated",
+        "matched": "Fitted",
+    },
+    "classes": {
+        "class": "Class",
+        "asked_return": "Return",
+        "simulated_return": "Got",
+        "asked_volatility": "Vol.",
+        "simulated_volatility": "Got",
+        "long_run_return": "Long run",
+    },
+    "facts": {"check": "Check", "value": "Value", "result": "Result"},
+    "rare_years": {"check": "A year", "once_in_years": "Once in", "result": "Result"},
+    "scores": {
+        "series": "CRPS of",
+        "horizon": "Years",
+        "cascade_crps": "Cascade",
+        "random_walk_crps": "Random walk",
+        "independent_normal_crps": "Independent",
+    },
+}
+
+
+def publish_report(report: "Report", folder: Path, inputs: Iterable[Path]) -> None:
+    from alm.report.writer import write_report
+
+    with output_folder(folder, [Path(str(path).partition("#")[0]) for path in inputs]) as staged:
+        write_report(report, staged)
+    for exhibit in (exhibit for exhibit in report.exhibits if exhibit.name in _ON_SCREEN):
+        columns = _ON_SCREEN[exhibit.name]
+        _, rows = replace(exhibit, page_columns=list(columns)).formatted()
+        show_table(exhibit.headline, list(columns.values()), rows)
+    say(f"\nWrote report.pdf, results.xlsx and tables in {folder}")
+
+
+def publish_economy(
+    economy: "Economy",
+    report: "Report",
+    out: Path,
+    folder: Path | None,
+    inputs: list[Path],
+    notes: Sequence[str],
+) -> None:
+    from esg.cascade.economy_file import economy_toml
+
+    with output_file(out, inputs) as staged:
+        staged.write_text(economy_toml(economy), encoding="utf-8")
+        publish_report(report, folder or out.with_name(f"{out.stem}-report"), inputs)
+    say(f"Wrote the economy to {out}")
+    for note in notes:
+        say(f"Note: {note}")
