@@ -39,6 +39,7 @@ def triggers(results: Results, paths: dict[str, GlidePath]) -> Exhibit:
         section=SECTION,
         title="Glide paths and their triggers",
         headline=f'The path "{name}" goes from {start} risky to {end} by the time the plan is {funded} funded'
+        + " at market yields" * (paths[name].basis == "economic")
         + f"; the study has {count(len(paths) - 1, 'other path')}" * (len(paths) > 1),
         table=table,
         columns={

@@ -94,6 +94,8 @@ def chart(results: Results, search: Search) -> Exhibit:
     takeaways.append(
         "The search does not weigh market risk. The risk and reward pages show it for every mix."
     )
+    if not points["within_limits"][points["family"] == "ladder"].all():
+        takeaways.append("The whole ladder is drawn, but only its mixes within the limits are compared.")
     if points["runs_out"].max() > 0.05:
         takeaways.append(
             "A lower tail cost can come with an earlier end to the trust. Read the chance of running out too."

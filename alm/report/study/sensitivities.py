@@ -193,6 +193,8 @@ def tornado(results: Results) -> Exhibit:
         for measure in measures[:2]
     ]
     largest = max(table[f"{measure}_{side}_se"].max() for measure in measures[:2] for side in SIDES)
+    limits = results.risk_reward.set_index("mix")["within_limits"]
+    allowed = " within the limits" * bool(limits[mix] and not limits.all())
     other = "".join(
         f" Its {risk_reward.RISKS[risk]} is {reruns.span(rows[risk], words.amount)} across the cases."
         for risk in measures[2:]
@@ -207,7 +209,7 @@ def tornado(results: Results) -> Exhibit:
         table=table.reset_index(),
         columns={"assumption": Column("Assumption", "text", names=_NAMES), **columns},
         chart=Panels(charts[0], charts[1]) if len(charts) == 2 else charts[0],
-        caption=f"Of the other mixes, {mix} has the lowest mean cost.{other} " * compared
+        caption=f"Of the other mixes{allowed}, {mix} has the lowest mean cost.{other} " * compared
         + f"{_basis(results)} Standard errors are at most {words.amount(largest)}.",
     )
 

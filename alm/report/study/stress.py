@@ -175,6 +175,6 @@ def hawaii_by_mix(results: Results) -> Exhibit:
         table=table,
         columns=columns,
         highlight=[results.position()],
-        caption=f"{_HAWAII} Every mix takes the same loss and keeps its own assumed return, so the test "
-        "favors riskier mixes: do not choose a mix by it. Payments are summed in future dollars.",
+        caption=f"{_HAWAII} Every mix takes the same loss, whatever its risk, so do not choose a mix by this "
+        "test. Payments are summed in future dollars.",
     )
