@@ -60,7 +60,7 @@ def assumptions(inputs: Inputs) -> pd.DataFrame:
             text, source = text or (stated[1][0].upper() + stated[1][1:] if stated else ""), DEFAULT
         else:
             source = UNSET
-        rows.append((key, _MEANINGS.get(key, meaning.rstrip(".")), text or "None", source))
+        rows.append((key, _MEANINGS.get(key, meaning.rstrip(".").replace("_", " ")), text or "None", source))
     return pd.DataFrame(rows, columns=["setting", "meaning", "value", "source"])
 
 

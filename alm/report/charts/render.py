@@ -24,7 +24,7 @@ from esg.common.branding import Branding
 
 FULL_SIZE = (704.0, 384.0)  # points
 _PANEL_GAP = 26.0
-_PNG_DPI = 160
+PNG_DPI = 160
 _KINDS: dict[type, Callable[[Canvas, Exhibit, Any], None]] = {
     specs.Bars: bars.draw,
     specs.Fan: fan.draw,
@@ -100,7 +100,7 @@ def as_svg(figure: Figure) -> str:
 
 def as_png(figure: Figure) -> bytes:
     with _house_style():
-        figure.savefig(png := io.BytesIO(), format="png", dpi=_PNG_DPI, pil_kwargs={"compress_level": 1})
+        figure.savefig(png := io.BytesIO(), format="png", dpi=PNG_DPI, pil_kwargs={"compress_level": 1})
     return png.getvalue()
 
 

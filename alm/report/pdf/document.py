@@ -13,6 +13,7 @@ import typst
 from PIL import Image
 
 from alm.report import lettering, palette
+from alm.report.charts.render import PNG_DPI
 from alm.report.exhibit import Exhibit
 from alm.report.pages import Page, Report
 from alm.report.pdf.layout import TALL, WIDE, Data, DrawChart, balanced_width, halfway, largest_size, lay_out
@@ -21,6 +22,8 @@ from esg.common.branding import Branding
 from esg.common.errors import bad_input
 
 _TEMPLATE = Path(__file__).with_name("report.typ")
+_PICTURES = b"""#set page(width: auto, height: auto, margin: 0pt)
+#for svg in json(bytes(sys.inputs.charts)) { page(image(bytes(svg), format: "svg")) }"""
 _FEWEST_FOR_CONTENTS = 3
 
 
@@ -98,11 +101,25 @@ def _logo(branding: Branding) -> str | None:
     return svg
 
 
+def _fonts(covered: bool) -> typst.Fonts:
+    """The machine's own fonts are searched only for characters that ours lack."""
+    folders = list(dict.fromkeys(files.parent for pair in lettering.FONT_FILES.values() for files in pair))
+    return typst.Fonts(include_system_fonts=not covered, include_embedded_fonts=False, font_paths=folders)
+
+
+def as_pngs(svgs: list[str]) -> list[bytes]:
+    """Charts as pictures. Typst draws them four times as fast as matplotlib, and in the PDF's own fonts."""
+    data = json.dumps(svgs, ensure_ascii=False)
+    fonts = _fonts(lettering.is_covered(data))
+    compiler = typst.Compiler(_PICTURES, _TEMPLATE.parent, font_paths=fonts, sys_inputs={"charts": data})
+    pictures = compiler.compile(format="png", ppi=PNG_DPI)
+    assert pictures is not None
+    return pictures if isinstance(pictures, list) else [pictures]
+
+
 def _compile(data: str) -> bytes:
     covered = lettering.is_covered(data)
-    folders = list(dict.fromkeys(files.parent for pair in lettering.FONT_FILES.values() for files in pair))
-    fonts = typst.Fonts(include_system_fonts=not covered, include_embedded_fonts=False, font_paths=folders)
-    compiler = typst.Compiler(_TEMPLATE, font_paths=fonts, sys_inputs={"report": data})
+    compiler = typst.Compiler(_TEMPLATE, font_paths=_fonts(covered), sys_inputs={"report": data})
     try:
         pdf = compiler.compile(format="pdf", pdf_standards=["ua-1"])
     except typst.TypstError:

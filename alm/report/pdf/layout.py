@@ -152,8 +152,12 @@ def _summary(page: Summary, tall: float) -> Data:
     if table and page.sentences:
         beside = table.within(420, tall - 24, stretch=False)
         beside = table.within(330, tall - 24) if beside and beside.wide < 330 else beside
-    wide = WIDE - (beside.wide + GAP + 6 if beside else 0) - 22
-    spare = tall - (0 if beside or not table else min(tall / 2, table.flowing(WIDE)[0].tall + 40))
+    spare = tall - (min(tall / 2, table.flowing(WIDE)[0].tall + 40) if table else 0)
+    # A wide table would leave the sentences a narrow column, so it goes beneath them if there is room.
+    stacked = _sentences(page.sentences, WIDE - 22, 11)[1]
+    if table and beside and beside.wide > 360 and table.within(WIDE, tall - stacked - 30):
+        beside, spare = None, max(spare, stacked)
+    wide, spare = (WIDE - beside.wide - GAP - 28, tall) if beside else (WIDE - 22, spare)
     text_size = next((s for s in (13, 12, 11, 10) if _sentences(page.sentences, wide, s)[1] <= spare), 9.5)
     sentences, used = _sentences(page.sentences, wide, text_size)
     return {

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import pandas as pd
+
 from alm.plan.plan import Plan
 from alm.report.columns import Column
 from alm.report.exhibit import Exhibit
@@ -47,8 +49,9 @@ def pages(results: Results) -> Iterator[Page]:
 
 
 def valuation_pages(valuation: Valuation) -> Iterator[Page]:
-    yield overview(valuation)
-    yield sensitivities(valuation)
+    cases = valuation.sensitivities
+    yield overview(valuation, cases)
+    yield sensitivities(cases)
     if isinstance(plan := valuation.inputs.plan, Plan):
         yield members(plan)
         yield from _breakdowns(valuation)
@@ -65,7 +68,7 @@ def understood(valuation: Valuation) -> Iterator[Exhibit]:
         yield reconciliation.against_report(valuation, SECTION, SENSITIVITIES)
 
 
-def overview(valuation: Valuation) -> Summary:
+def overview(valuation: Valuation, cases: pd.DataFrame) -> Summary:
     owed, cost, payroll = valuation.summary[["accrued_liability", "service_cost", "payroll"]]
     headline = f"The funding liability is {words.amount(owed)}, and no more benefits are being earned"
     if abs(cost) >= 0.5:
@@ -77,7 +80,7 @@ def overview(valuation: Valuation) -> Summary:
         title="Members and valuation" if census else "Valuation",
         headline=headline,
         figures=list(_figures(valuation)),
-        sentences=list(_sentences(valuation)),
+        sentences=list(_sentences(valuation, cases)),
         exhibit=valuation_table(valuation),
         caption=f"Funding basis: {words.funding_basis(valuation.inputs)}. Service cost is at the "
         "start of the "
@@ -100,7 +103,7 @@ def _figures(valuation: Valuation) -> Iterator[KeyFigure]:
     yield KeyFigure(words.amount(figures["first_year_benefits"]), _MEASURES["first_year_benefits"])
 
 
-def _sentences(valuation: Valuation) -> Iterator[str]:
+def _sentences(valuation: Valuation, cases: pd.DataFrame) -> Iterator[str]:
     owed, by_status = valuation.summary["accrued_liability"], valuation.by_status["accrued_liability"]
     yield (
         "The group is open: new hires join."
@@ -110,7 +113,6 @@ def _sentences(valuation: Valuation) -> Iterator[str]:
     if owed > 0 and len(by_status) and (by_status >= 0).all():
         parts = [f"{percent(v / owed)} for {name.lower()}" for name, v in by_status.items() if v > 0]
         yield f"Of the funding liability, {listing(parts).replace(' for ', ' is for ', 1)}."
-    cases = valuation.sensitivities
     for name, subject in (("discount", "a discount rate"), ("trend", "health trend")):
         down, up = (
             f"{words.amount(row['accrued_liability'])} ({_CHANGE.show(row['change'])})"
@@ -161,12 +163,12 @@ def _breakdowns(valuation: Valuation) -> Iterator[Exhibit]:
         )
 
 
-def sensitivities(valuation: Valuation) -> Exhibit:
+def sensitivities(cases: pd.DataFrame) -> Exhibit:
     return Exhibit(
         name="valuation_sensitivities",
         section=SECTION,
         title="Sensitivity of the funding liability",
-        table=valuation.sensitivities.reset_index(),
+        table=cases.reset_index(),
         columns={
             "case": Column("Case", "text", names=SENSITIVITIES),
             "accrued_liability": Column("Funding liability", "money"),

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from textwrap import fill
 
+import pandas as pd
+
 from alm.report.charts.specs import FloatingBars, Mark, Panels, Scatter
 from alm.report.columns import Column
 from alm.report.exhibit import Exhibit
@@ -16,6 +18,7 @@ from alm.study.results import Results, percentiles
 SECTION = "Risk and reward"
 RISKS = {"risk": "tail risk", "market_risk": "market risk"}
 _WITH_ERRORS = [f"{name}{part}" for name in ("reward", *RISKS) for part in ("", "_se")]
+_MOST_LABELED = 10
 _FAMILIES = {
     "ladder": "Risky share",
     "frontier": "Surplus frontier",
@@ -106,6 +109,14 @@ def reward_headline(results: Results) -> str:
     if not words.beyond_noise(results, best, "reward"):
         return "No mix costs less on average than today's by more than sampling noise"
     return f"The lowest mean cost is at {words.described(best)}, which {words.trade_off(results, best)}"
+
+
+def _crowded(results: Results) -> pd.Series:
+    """Every other rung of a long ladder goes unlabeled, or labels would land beside the wrong point."""
+    rows = results.risk_reward
+    rungs = rows.index[rows["family"] == "ladder"]
+    kept = [results.position(), *knees(results).values(), *rungs[:1], *rungs[::-2]]
+    return pd.Series(rows.index.isin(rungs.difference(kept)) & (len(rungs) > _MOST_LABELED))
 
 
 def chart(results: Results) -> Exhibit:

@@ -106,6 +106,14 @@ def better_on_every_measure(results: Results) -> list[str]:
     ]
 
 
+def _how_often(results: Results, row: pd.Series) -> str:
+    """Said where a few very good scenarios supply most of an average saving."""
+    savings = results.costs[results.current.name] - results.costs[row["mix"]]
+    if savings.median() >= row["reward"] / 2:
+        return ""
+    return f"It costs less in {chance((savings > words.rounding(results)).mean())} of scenarios."
+
+
 def _sentences(results: Results) -> Iterator[str]:
     timing = depletion.timing(results)
     in_headline = results.inputs.rules.assets and depletion.outlook(results) in timing.lower()
@@ -121,7 +129,11 @@ def _sentences(results: Results) -> Iterator[str]:
         if (row := lowest.get(measure)) is not None and row["mix"] not in named:
             named.add(row["mix"])
             text = f"The lowest {label}{allowed} is at {words.described(row)}, which "
-            yield f"{text}{words.trade_off(results, row)}. {words.odds_against_today(results, row)}".strip()
+            parts = [
+                f"{text}{words.trade_off(results, row)}.",
+                _how_often(results, row) * (measure == "reward"),
+            ]
+            yield " ".join(filter(None, [*parts, words.odds_against_today(results, row)]))
     if better := better_on_every_measure(results):
         subject = (
             f"{len(better)} mixes have"
