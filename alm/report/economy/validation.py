@@ -29,6 +29,7 @@ _GROUPS = {
     "rare_years": "Rare years",
 }
 _RESULT = Column("Result", "text", names={"pass": "Pass", "fail": "FAIL", "information": "For information"})
+_FEW_SCENARIOS = 1000
 _CHECK = Column("Check", "text")
 
 
@@ -40,7 +41,7 @@ def validation_report(result: Validation) -> Report:
         _facts(
             result,
             "facts",
-            f"{years}, pooled. The bands take in what US history shows since 1953 and since 1990.",
+            f"{years}, pooled. The bands roughly span what US history shows since 1953 and since 1990.",
         ),
         _wealth(result),
         _facts(result, "rate_bounds", "Every year from the first. Yields are bond-equivalent par yields."),
@@ -97,6 +98,8 @@ def _summary(result: Validation) -> Summary:
     if failures := result.failures:
         more = f"; and {len(failures) - 4} more" * (len(failures) > 4)
         sentences.append(f"Failed: {'; '.join(failures[:4])}{more}.")
+        if result.sample.count < _FEW_SCENARIOS:
+            sentences.append("With so few scenarios a check can fail by chance: see its standard error.")
     if skipped := checks["result"].str.startswith(NOT_RUN).sum():
         sentences.append(f"{formats.count(skipped, 'check')} could not be run. Each says why in its table.")
     return Summary(
