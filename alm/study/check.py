@@ -75,7 +75,7 @@ def _of_terms(terms: Terms) -> Iterator[str]:
             "They should leave out what Medicare pays."
         )
     for age, net in zip(ages, amounts.sum(axis=0), strict=True):
-        if net < -0.5:
+        if net < -0.5 and not terms.settings.premium_waiver:  # a premium that few pay may well be high
             yield f"At age {age}, premiums and offsets exceed costs by ${-net:,.0f} a year."
     years = np.arange(56)
     expectancy = np.mean([np.cumprod(1 - terms.mortality.rates(s, 65 + years, years)).sum() for s in (0, 1)])

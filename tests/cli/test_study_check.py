@@ -84,6 +84,11 @@ def test_pay_in_the_wrong_units(study, young, old, expected):
     assert expected in flag
 
 
+def test_a_high_premium_that_can_be_waived_is_not_flagged(study):
+    changes = {"plan.retiree_premium": 4500, "plan.premium_waiver": {"age": 60}}
+    assert flags(study, ONLY_VALUED | changes) == []
+
+
 def test_a_discount_rate_that_the_mix_cannot_earn(study):
     (flag,) = flags(study, {"scenarios.count": 5000, "allocation.current": {"cash": 1.0}})
     assert "6.00% is well above" in flag

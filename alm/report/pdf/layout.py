@@ -154,7 +154,7 @@ def _summary(page: Summary, tall: float) -> Data:
         beside = table.within(330, tall - 24) if beside and beside.wide < 330 else beside
     spare = tall - (min(tall / 2, table.flowing(WIDE)[0].tall + 40) if table else 0)
     # A wide table would leave the sentences a narrow column, so it goes beneath them if there is room.
-    stacked = _sentences(page.sentences, WIDE - 22, 11)[1]
+    stacked = _sentences(page.sentences, WIDE - 22, 10)[1]
     if table and beside and beside.wide > 360 and table.within(WIDE, tall - stacked - 30):
         beside, spare = None, max(spare, stacked)
     wide, spare = (WIDE - beside.wide - GAP - 28, tall) if beside else (WIDE - 22, spare)

@@ -95,7 +95,7 @@ def opening(results: Results, standard: str) -> Exhibit:
         table=table.rename_axis("line").reset_index(),
         columns={"line": Column("Line", "text", names=lines)}
         | {key: Column(named.show(mix)) for key, mix in zip(table, books.index, strict=True)},
-        row_units=[_RATE, *[MONEY] * (len(lines) - 1)],
+        row_units=[_RATE, *(words.amounts_like(books[line]) for line in list(lines)[1:])],
         highlight=[list(lines).index("net_liability")],
         takeaways=[
             basis,

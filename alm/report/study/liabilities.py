@@ -65,8 +65,8 @@ def liabilities(results: Results, section: str) -> Exhibit:
         table=table.assign(unfunded=owed - assets, funded_ratio=assets / owed),
         columns={
             "measure": Column("Measure", "text"),
-            "amount": Column("Amount", "money"),
-            "unfunded": Column("Unfunded", "money"),
+            "amount": words.amounts_like(table["amount"], "Amount"),
+            "unfunded": words.amounts_like(table["amount"], "Unfunded"),
             "funded_ratio": Column("Funded", "percent", 0),
         },
         chart=Bars("measure", ["amount"], marks=[Mark(0, rows[0][0])], x_label="", y_label=""),

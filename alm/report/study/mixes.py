@@ -121,7 +121,9 @@ def day_one(results: Results) -> Exhibit:
             "mix": words.mix_column(results),
             "expected_return": Column("Expected return", "percent", 2),
             "funding_rate": Column("Funding rate", "percent", 2),
-            "funding_liability": Column("Funding liability", "money"),
+            "funding_liability": words.amounts_like(
+                results.day_one["funding_liability"], "Funding liability"
+            ),
             "funded_ratio": Column("Funded ratio", "percent", 1),
             "service_cost": Column("Service cost", "money"),
             "actuarial_contribution": Column("Actuarial contribution", "money"),

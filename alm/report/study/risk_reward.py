@@ -126,6 +126,7 @@ def chart(results: Results) -> Exhibit:
     frame = rows[shown].assign(label=rows["mix"].map(words.short_name), series=series)
     # Optimized mixes lie too close to the frontier's to be named. The search's own chart names them.
     frame.loc[(frame["label"] == words.TODAY) | (rows["family"] == "optimized"), "label"] = ""
+    frame.loc[_crowded(results), "label"] = ""
     joined = [_FAMILIES[name] for name in ("ladder", "frontier") if (rows["family"] == name).sum() > 1]
 
     def panel(risk: str, title: str) -> Scatter:

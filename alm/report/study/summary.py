@@ -13,15 +13,22 @@ from alm.study.check import cautions
 from alm.study.results import Results
 
 _OFTEN = 1 / 3
+_MOST_SENTENCES = 5
 
 
 def pages(results: Results) -> Iterator[Page]:
+    findings = [*_sentences(results), *_warnings(results)]
+    timing = depletion.timing(results)
+    if not (results.inputs.rules.assets and depletion.outlook(results) in timing.lower()):
+        findings.insert(0, timing)
+    elif len(findings) < _MOST_SENTENCES:  # the headline has told when the money may run out
+        findings.insert(0, methods.funding_policy(results))
     yield Summary(
         section="Summary",
         title="Summary",
         headline=headline(results),
         figures=list(_figures(results)),
-        sentences=[*_sentences(results), *_warnings(results)],
+        sentences=findings,
         exhibit=shortlist(results),
         caption=f"{risk_reward.definitions(results)} {words.basis(results)} "
         "This page informs the choice, which rests with the board.",
@@ -115,9 +122,6 @@ def _how_often(results: Results, row: pd.Series) -> str:
 
 
 def _sentences(results: Results) -> Iterator[str]:
-    timing = depletion.timing(results)
-    in_headline = results.inputs.rules.assets and depletion.outlook(results) in timing.lower()
-    yield methods.funding_policy(results) if in_headline else timing
     if not words.mix_matters(results):
         yield f"{risk_reward.reward_headline(results)}."
         return
