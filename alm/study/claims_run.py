@@ -7,6 +7,7 @@ to the first year, and no later balance is held.
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
+from pathlib import Path
 from typing import get_args
 
 import numpy as np
@@ -103,10 +104,8 @@ def with_claims(
         completion = _last_year_completion(reserves)
     distribution = None
     if settings.distribution:
-        sources.path(settings.distribution)
-        distribution = read_distribution(sources.folder / settings.distribution.replace("\\", "/"))
-        for note in distribution.notes:
-            sources.note(f"{settings.distribution}: {note.rstrip('.')}")
+        distribution = read_distribution(_located(settings.distribution, sources))
+        _pass_on(distribution.notes, settings.distribution, sources)
     if isinstance(plan, CashFlowPlan):
         _check_without_census(settings, sources)
     else:
@@ -116,24 +115,30 @@ def with_claims(
     return plan, PlanClaims(settings, unpaid, completion, reserves, distribution)
 
 
-def _reserves(settings: ClaimsSettings, sources: Sources, when: date) -> Reserves:
-    def located(name: str) -> str:
-        sources.path(name)
-        return str(sources.folder / name.replace("\\", "/"))
+def _located(name: str, sources: Sources) -> Path:
+    """With any sheet's name still on it."""
+    sources.path(name)
+    return sources.folder / name.replace("\\", "/")
 
+
+def _pass_on(notes: tuple[str, ...], name: str, sources: Sources) -> None:
+    for note in notes:
+        sources.note(f"{sources.path(name).name}: {note.rstrip('.')}")
+
+
+def _reserves(settings: ClaimsSettings, sources: Sources, when: date) -> Reserves:
     day = when - timedelta(1) if when.day == 1 else when
     triangle = read_triangle(
-        located(str(settings.triangle)),
+        _located(str(settings.triangle), sources),
         settings.cumulative,
         as_of=day if settings.cumulative is None else None,
-        members=located(settings.members) if settings.members else None,
+        members=_located(settings.members, sources) if settings.members else None,
     )
     if triangle.last_month is not None and (end := month_end(triangle.last_month)) != day:
         fix = "use a triangle at the valuation date, or give unpaid in its place"
         raise bad_input(f"the triangle stands at {end}, not on {day}", fix, where="claims.triangle")
     reserves = reserve_triangle(triangle, method=settings.method)
-    for note in reserves.notes:
-        sources.note(f"{settings.triangle}: {note.rstrip('.')}")
+    _pass_on(reserves.notes, str(settings.triangle), sources)
     if reserves.total < 0:
         sources.note("The triangle expects more recoveries than payments, so unpaid claims are taken as zero")
     return reserves

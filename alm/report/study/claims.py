@@ -36,7 +36,7 @@ def of_inputs(inputs: Inputs) -> Iterator[Exhibit]:
     source = "As given in the study file."
     if claims.reserves:
         rows.append(("Its standard error", claims.reserves.se, "dollars"))
-        source = f"From {claims.settings.triangle}. Method: {METHOD_NAMES[claims.reserves.method]}."
+        source = f"From the triangle. Method: {METHOD_NAMES[claims.reserves.method]}."
     rows.append(("Share of a year's claims in the costs as given", claims.completion, "percent"))
     rows.append(("Added to those costs, to complete them", 1 / claims.completion - 1, "percent"))
     yield Exhibit(
