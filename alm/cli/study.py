@@ -95,6 +95,7 @@ def run(
     scenarios: int | None = None,
     seed: int | None = None,
     jobs: int | None = None,
+    scheduler: str | None = None,
     paths: Annotated[bool, Parameter(negative=())] = False,
 ) -> None:
     """Run a study, and write its report.
@@ -111,6 +112,8 @@ def run(
         In place of the study's seed.
     jobs
         How many cores to use. The default is all of them. Results do not depend on it.
+    scheduler
+        The address of a Dask scheduler, to run the scenarios on its workers.
     paths
         Also write every scenario's economy, costs and fund paths, as Parquet files.
     """
@@ -121,11 +124,12 @@ def run(
     from alm.report.study import notes, risk_reward
     from alm.report.study.files import file_names
     from alm.study.manifest import changes_since
+    from esg.common import cluster
 
     out = out or Path("reports", loaded.inputs.file.resolve().parent.name)
     check_folder(out, file_names(paths), loaded.inputs.sources.paths)
     changed = changes_since(out, loaded.inputs)
-    with progress_bar() as progress:
+    with cluster.scheduler(scheduler), progress_bar() as progress:
         results = loaded.run(
             jobs=cpu_count() if jobs is None else jobs,
             paths=paths,
