@@ -35,8 +35,10 @@ def impose(model: Model, stress: Stress, year: int, drivers: Floats) -> None:
         if year < len(path):
             hit(model.rows[name], np.log1p(path[year]) - model.drifts[name][year], shocks)
 
+    changes = stress.health_inflation_change
     hit_flow("inflation", stress.inflation, ("surge", "inflation"))
-    hit_flow("health_inflation", stress.health_inflation, ("health",))
+    changed = tuple(model.means["health_inflation"][: len(changes)] + changes)
+    hit_flow("health_inflation", stress.health_inflation or changed, ("health",))
     if targets := _yield_targets(model, stress, year):
         _impose_yields(model, targets, year, drivers, variances)
     if year < len(stress.credit_multiple):

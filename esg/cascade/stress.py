@@ -19,6 +19,8 @@ class Stress(Settings):
     name: str = "Stress path"
     inflation: Rates = ()
     health_inflation: Rates = ()
+    health_inflation_change: Rates = ()
+    """Health inflation less its mean path."""
     yield_1y: Rates = ()
     """The par yield at the year's end."""
     yield_10y: Rates = ()
@@ -32,9 +34,9 @@ class Stress(Settings):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        for level in ("yield_1y", "yield_10y"):
+        for level in ("health_inflation", "yield_1y", "yield_10y"):
             if getattr(self, level) and getattr(self, f"{level}_change"):
-                raise ValueError(f"{level} and {level}_change both set the same yield; keep one")
+                raise ValueError(f"{level} and {level}_change both set the same rate; keep one")
         if not self.years:
             raise ValueError("the stress sets no path; add one, such as inflation = [0.08, 0.06]")
         return self
@@ -53,10 +55,12 @@ class Stress(Settings):
 
 # December to December. CPI and medical CPI: BLS. Yields, and Baa less the 10-year: December averages, from
 # FRED-MD. Stocks: the S&P 500 with dividends, from Aswath Damodaran.
+# Medical CPI leaves out growth in the use of care, so its level would read as a fall in a plan's trend. What
+# is replayed is its change from the year before the episode.
 REPLAYS: dict[str, dict[str, object]] = {
     "1973-74": {
         "inflation": (0.087, 0.123),
-        "health_inflation": (0.053, 0.126),
+        "health_inflation_change": (0.020, 0.093),
         "yield_1y_change": (0.0175, 0.0179),
         "yield_10y_change": (0.0038, 0.0107),
         "credit_multiple": (1.11, 2.04),
@@ -64,7 +68,7 @@ REPLAYS: dict[str, dict[str, object]] = {
     },
     "2008": {
         "inflation": (0.001,),
-        "health_inflation": (0.026,),
+        "health_inflation_change": (-0.025,),
         "yield_1y_change": (-0.0277,),
         "yield_10y_change": (-0.0168,),
         "credit_multiple": (2.36,),
@@ -72,7 +76,7 @@ REPLAYS: dict[str, dict[str, object]] = {
     },
     "2021-22": {
         "inflation": (0.070, 0.065),
-        "health_inflation": (0.022, 0.040),
+        "health_inflation_change": (0.004, 0.022),
         "yield_1y_change": (0.0020, 0.0458),
         "yield_10y_change": (0.0054, 0.0269),
         "credit_multiple": (0.82, 0.88),

@@ -19,7 +19,9 @@ def test_every_scenario_follows_a_replay(name, changes):
     stress, made = esg.Stress.replay(name), series(US.changed(changes).stressed(name))
     paths = {
         "inflation": stress.inflation,
-        "health_inflation": stress.health_inflation,
+        "health_inflation": np.add(
+            [0.068, 0.028 - 0.005 / 3 + 0.04][: stress.years], stress.health_inflation_change
+        ),
         "return_us_large": stress.returns["us_large"],
     }
     paths |= {
@@ -41,7 +43,6 @@ def test_the_replays_are_history(public_data):
         years = list(range(first, first + stress.years))
         for column, path in (
             ("inflation", stress.inflation),
-            ("health_inflation", stress.health_inflation),
             ("return_us_large", stress.returns["us_large"]),
         ):
             np.testing.assert_allclose(table.loc[years, column], path, atol=0.00051)
@@ -49,6 +50,10 @@ def test_the_replays_are_history(public_data):
             np.testing.assert_allclose(
                 yields.loc[years, column] - yields.loc[first - 1, column], getattr(stress, f"{column}_change")
             )
+        medical = table["health_inflation"]
+        np.testing.assert_allclose(
+            medical.loc[years] - medical.loc[first - 1], stress.health_inflation_change, atol=0.00051
+        )
         spreads = yields["credit_spread"]
         np.testing.assert_allclose(
             spreads.loc[years] / spreads.loc[first - 1], stress.credit_multiple, atol=0.0051
