@@ -173,3 +173,13 @@ def test_a_color_is_six_hex_digits():
     assert parse_settings(Branding, {"color": "00aa77"}).color == "#00AA77"
     with pytest.raises(InputError, match=r"(?s)accent: 'red' is not a color.*Fix: write six hex"):
         parse_settings(Branding, {"accent": "red"})
+
+
+def test_long_contents_shrink_to_one_page(tmp_path):
+    titles = [(f"Section {n // 4}", f"Topic {n}") for n in range(56)]
+    pages = [
+        TextPage(section=section, title=title, passages=[Passage("", "Text")]) for section, title in titles
+    ]
+    write_report(Report(title="Long", pages=pages), tmp_path)
+    sheets = PdfReader(tmp_path / "report.pdf").pages
+    assert len(sheets) == 58 and "Topic 55" in sheets[1].extract_text()

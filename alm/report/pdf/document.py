@@ -72,9 +72,9 @@ def _plain(value: Any) -> Any:
 def _contents(pages: list[Page]) -> Data:
     """The page that starts the second column, if two are needed, and how far to shrink to fit one sheet."""
     groups = [(bool(section), len(list(run))) for section, run in groupby(page.section for page in pages)]
-    heights = [33 * headed + count * (20 if headed else 33) for headed, count in groups]
+    heights = [31.5 * headed + count * (19.5 if headed else 31.5) for headed, count in groups]
     if sum(heights) > TALL / 2:
-        for scale in (1, 0.93, 0.86, 0.8, 0.74, 0.68, 0.62):
+        for scale in (percent / 100 for percent in range(100, 50, -3)):
             if (group := halfway(heights, (TALL - 90) / scale)) is not None:
                 return {"split": sum(count for _, count in groups[:group]), "scale": scale}
     return {"split": None, "scale": 1}

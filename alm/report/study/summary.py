@@ -140,7 +140,7 @@ def _sentences(results: Results) -> Iterator[str]:
             yield " ".join(filter(None, [*parts, words.odds_against_today(results, row)]))
     if better := better_on_every_measure(results):
         subject = (
-            f"{len(better)} mixes have"
+            f"Of the mixes run, {len(better)} have"
             if better[3:]
             else f"{listing(better)} {'have' if better[1:] else 'has'}"
         )
