@@ -115,7 +115,7 @@ def claims(
     feature: Names = (),
     period: Period | None = None,
     prior: Names = (),
-    effect_sd: float = 1.0,
+    effect_sd: str | None = None,
     counts: Literal["poisson", "negative-binomial"] | None = None,
     sizes: Literal["gamma", "lognormal", "pareto"] | None = None,
     lags: Literal["exponential", "gamma", "lognormal", "weibull"] | None = None,
@@ -143,7 +143,7 @@ def claims(
     prior
         STEP=MEAN:SD, a prior for a link ratio, such as 1=1.5:0.25. Repeat for each step.
     effect_sd
-        The prior standard deviation of a segment's effect on the log of a link ratio.
+        The prior standard deviation of a segment's effect on the log of a link ratio (1).
     counts
         The family of monthly counts. By default, the best fit.
     sizes
@@ -165,10 +165,8 @@ def claims(
     if len(priors) < len(prior):
         raise bad_input("a step has two priors", "keep one", where="--prior")
     found = read_claims(file, segments=segment, features=feature, amount=amount, day_first=day_first)
-    families = {"counts": counts, "sizes": sizes, "lags": lags}
-    review = review_claims(
-        found, day, period=period, priors=priors, effect_sd=effect_sd, draws=draws, seed=seed, **families
-    )
+    choices = {"counts": counts, "sizes": sizes, "lags": lags, **numbers(effect_sd=effect_sd)}
+    review = review_claims(found, day, period=period, priors=priors, draws=draws, seed=seed, **choices)
     publish(review_report(review, file.name), out, [file], ["reserves", "backtest"], review.notes)
 
 

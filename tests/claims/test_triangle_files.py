@@ -157,6 +157,7 @@ def test_members_from_their_own_file_by_month_or_as_member_months(file):
         (["origin,0,1,2", "2023,5,6,7", "2024,5,x", "2025,5"], True, "row 3.*not a number"),
         (["origin,0,1,2", "2023,5,6,7", "2023,5,6", "2025,5"], True, "row 3.*already"),
         (["origin,0,1,3", "2023,5,6,7", "2024,5,6", "2025,5"], True, "evenly"),
+        (["origin,0,1,2 or more", "2023,5,6,7", "2024,5,6", "2025,5"], True, "not a lag"),
         (["origin,0,1", "2024,5,6", "2025,5"], None, "cumulative or incremental"),
         (["origin,0,1", "2024,0,0", "2025,0"], True, "no payments"),
         (["origin,development,value", "2024,1,5", "2024,1,6", "2024,2,7"], True, "two cumulative"),

@@ -25,6 +25,7 @@ from esg.common.settings import Settings, parse_settings
 
 _QUIET_DAYS = 28  # a file that ends so long before the valuation date lacks a month
 _LEAST_REPRESENTED = 0.95
+_NO_TAIL = 1.005
 
 
 class ReviewSettings(Settings):
@@ -111,6 +112,10 @@ class ClaimsReview:
 def review_claims(claims: Claims, as_of: date, **choices: object) -> ClaimsReview:
     """`choices` are the fields of `ReviewSettings`."""
     settings = parse_settings(ReviewSettings, choices)
+    if "effect_sd" in settings.model_fields_set and claims.segments.columns.empty:
+        raise bad_input(
+            "there are no segments to have effects", "add --segment, or leave it out", where="effect_sd"
+        )
     known, notes = _known_at(claims, as_of)
     months = MONTHS_IN[settings.period] if settings.period else usual_period(known)
     review = ClaimsReview(known, months, [], notes, {}, {})
@@ -184,6 +189,10 @@ def _link_ratios(
                 "there, and so run low."
             )
         add("chain-ladder", triangle, glm_links(triangle))
+        if (last := review.links["chain-ladder"][-1, 0]) > _NO_TAIL:
+            review.notes.append(
+                f"Payments still grew {last - 1:.1%} at the last lag. Link ratios reserve nothing later."
+            )
         add("glm", histories, glm_links(histories))
         add("hierarchical", histories, hierarchical_links(histories))
         with review.attempt("Bayesian link ratios"):

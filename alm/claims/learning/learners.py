@@ -73,7 +73,7 @@ def _neighbors(sample: Sample) -> Predict:
     count = int(np.clip(2 * np.sqrt(len(sample.y)), 1, min(200, len(sample.y))))
     # Ties would go to the first rows of the file.
     jitter = np.random.default_rng(sample.seed).normal(0, 1e-6, sample.x.shape)
-    index = NearestNeighbors(n_neighbors=count).fit(sample.x + jitter)
+    index = NearestNeighbors(n_neighbors=count, algorithm="brute").fit(sample.x + jitter)
     mean = np.average(sample.y, weights=sample.weights)
 
     def predict(x: Floats) -> Floats:
@@ -85,7 +85,7 @@ def _neighbors(sample: Sample) -> Predict:
 
 
 def _boosting(sample: Sample) -> Predict:
-    options = {"max_iter": 100, "learning_rate": 0.06, "max_depth": 3, "min_samples_leaf": 40}
+    options = {"max_iter": 100, "learning_rate": 0.06, "max_depth": 3, "min_samples_leaf": 40, "max_bins": 48}
     options |= {"early_stopping": False, "l2_regularization": 1.0, "random_state": sample.seed}
     regressor = HistGradientBoostingRegressor(loss="poisson", **options)
     return sample.fit(HistGradientBoostingClassifier(**options), regressor)

@@ -17,6 +17,8 @@ DEVELOPMENT = (
     "development", *PAID_ON, "dev", "lag", "development_lag", "development_year", "development_period",
     "valuation", "valuation_date", "calendar_year", "fin_date",
 )  # fmt: skip
+MEMBERS = ("members", "membership", "enrollment", "lives", "covered_lives", "enrolled", "member_months")
+PREMIUM = ("premium", "earned_premium", "premiums", "revenue")
 _LAG_HEADING = re.compile(
     r"(?:dy|dev\w*|lag|d|l|m|q|y|month|quarter|year|age|duration|period)?[ _.]*(\d{1,3})\+?[ _]*"
     r"(?:m|mos?|months?|quarters?|years?)?",
@@ -123,6 +125,12 @@ def _wide(table: Table, day_first: bool | None) -> Entries:
         fix = "give a column for each lag (0, 1, 2, ...), or columns origin, development and value"
         raise bad_input("this is neither a wide triangle nor a long one", fix, file=table.problems.file)
     names = [name for name, use in zip(others, used, strict=True) if use]
+    unread = [table.headings[name] for name in others if name not in (*names, *MEMBERS, *PREMIUM)]
+    for heading in (heading for heading in unread if re.search(r"\d", heading)):
+        table.problems.add(
+            f"the column '{heading}' is not a lag or a period", "head it as the others, or remove it"
+        )
+    notes = (f"Columns not used: {', '.join(unread)}.",) * bool(unread)
     grid = np.column_stack([table.numbers(name, low=-1e15, high=1e15, optional=True) for name in names])
     origins, span, _ = origins_in(table, origin, day_first)
     table.problems.raise_any()
@@ -131,7 +139,7 @@ def _wide(table: Table, day_first: bool | None) -> Entries:
     table.flag(repeated, origin, "this period has a row already", "give one triangle, with one row a period")
     table.problems.raise_any()
     rows, across = (index.ravel() for index in np.indices(grid.shape))
-    entries = Entries(rows, origins[rows], grid.ravel(), span)
+    entries = Entries(rows, origins[rows], grid.ravel(), span, notes=notes)
     if dates.known.sum() > 1:
         paid, paid_span = _starts(replace(dates, days=dates.days[used]))
         return _by_calendar(table, entries, paid[across], paid_span)
@@ -150,7 +158,7 @@ def _by_calendar(table: Table, entries: Entries, paid: Ints, span: int) -> Entri
     sizes = np.nan_to_num(np.abs(entries.amounts))
     if sizes[paid < origins].sum() > sizes[paid > origins].sum():
         origins, paid, span, incurred_span = paid, origins, entries.span, span
-        notes = ("Read the rows as paid periods, and the columns as incurred periods.",)
+        notes += ("Read the rows as paid periods, and the columns as incurred periods.",)
     paid = paid + span - 1
     early = np.isin(np.arange(len(table)), entries.rows[(paid < origins) & (sizes > 0)])
     table.flag(early, None, "an amount is paid before it was incurred", "move it to its own period")

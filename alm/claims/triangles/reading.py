@@ -8,14 +8,20 @@ import numpy as np
 
 from alm.claims.columns import AMOUNT, INCURRED, first_of, read_claim_table, required
 from alm.claims.periods import MONTHS_IN, PERIOD_NAMES, Period, month_end, period_label, records_begin
-from alm.claims.triangles.layouts import DEVELOPMENT, Entries, last_month, origins_in, read_entries
+from alm.claims.triangles.layouts import (
+    DEVELOPMENT,
+    MEMBERS,
+    PREMIUM,
+    Entries,
+    last_month,
+    origins_in,
+    read_entries,
+)
 from alm.claims.triangles.triangle import MOST_PERIODS, Triangle
 from esg.common.arrays import Floats, Ints
 from esg.common.errors import Problems, bad_input
 from esg.common.tables import Table
 
-_MEMBERS = ("members", "membership", "enrollment", "lives", "covered_lives", "enrolled", "member_months")
-_PREMIUM = ("premium", "earned_premium", "premiums", "revenue")
 _PERIOD = (*INCURRED, "month", "period", "quarter", "year", "date")
 
 
@@ -30,7 +36,7 @@ def read_triangle(
     day_first: bool | None = None,
 ) -> Triangle:
     """Read a wide or long triangle, or claim lines. `members` is a file of members or premium."""
-    table = read_claim_table(path, INCURRED, DEVELOPMENT, AMOUNT, _MEMBERS, _PREMIUM, private=True)
+    table = read_claim_table(path, INCURRED, DEVELOPMENT, AMOUNT, MEMBERS, PREMIUM, private=True)
     problems = Problems(table.problems.file)
     with problems.gather():
         entries = read_entries(table, amount, day_first)
@@ -43,9 +49,9 @@ def read_triangle(
             raise bad_input("the file holds no payments", "check the column of amounts")
         triangle, start = _assemble(table, entries, bool(cumulative), period, as_of)
         _check_kind(triangle, bool(cumulative), entries.lines)
-        source = read_claim_table(members, _PERIOD, _MEMBERS, _PREMIUM) if members else table
-        if members and not first_of(source, _PREMIUM):
-            required(source, _MEMBERS, "members or premium")
+        source = read_claim_table(members, _PERIOD, MEMBERS, PREMIUM) if members else table
+        if members and not first_of(source, PREMIUM):
+            required(source, MEMBERS, "members or premium")
         triangle = _with_exposure(triangle, source, start, entries.span, day_first)
         passed_over = dict.fromkeys([*table.notes, *source.notes])
         triangle = replace(triangle, notes=(*passed_over, *entries.notes, *triangle.notes))
@@ -180,7 +186,7 @@ def _mostly_gone(triangle: Triangle) -> bool:
 def _with_exposure(
     triangle: Triangle, table: Table, start: int, span: int | None, day_first: bool | None
 ) -> Triangle:
-    members, premium = first_of(table, _MEMBERS), first_of(table, _PREMIUM)
+    members, premium = first_of(table, MEMBERS), first_of(table, PREMIUM)
     if not members and not premium:
         return triangle
     if members and triangle.months is None:

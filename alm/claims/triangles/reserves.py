@@ -120,6 +120,8 @@ def reserve_triangle(triangle: Triangle, **choices: object) -> Reserves:
     for name, exposure in (("pmpm", "members"), ("trend", "members"), ("loss_ratio", "premium")):
         if getattr(settings, name) is not None and getattr(triangle, exposure) is None:
             raise bad_input(f"this needs {exposure}", f"add a column of {exposure}, or --members", where=name)
+    if "mature" in settings.model_fields_set and triangle.members is None and triangle.premium is None:
+        raise bad_input("this needs members or premium", "add them, or leave it out", where="mature")
     method = settings.method or ("chain-ladder" if triangle.members is None else "blend")
     reserves = _estimate(triangle, settings, method)
     return replace(reserves, notes=(*triangle.notes, *_cautions(reserves)))
