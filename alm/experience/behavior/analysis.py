@@ -74,6 +74,10 @@ class BehaviorFit:
         choices = [f"{d.name} = {label}" for d in model.structure.decisions for label in d.labels]
         return pd.DataFrame(values, pd.Index(inputs, name="input"), choices)[values.any(axis=1)].reset_index()
 
+    def followed(self, scenarios: int) -> int:
+        """How many members each scenario follows."""
+        return min(len(self.behavior.current), _PATHS // scenarios)
+
     def projection(self, increases: Floats) -> pd.DataFrame:
         """By year, percentiles across scenarios of each measure, for premium increases [year, scenario].
 
@@ -84,7 +88,7 @@ class BehaviorFit:
             increases.shape[1],
             np.random.default_rng([self.options.seed, 1]),
         )
-        each = min(len(behavior.current), _PATHS // scenarios)
+        each = self.followed(scenarios)
         picked = np.concatenate([rng.permutation(len(behavior.current))[:each] for _ in range(scenarios)])
         years = roll_forward(
             behavior.model, behavior.current.take(picked), np.repeat(increases, each, axis=1), rng

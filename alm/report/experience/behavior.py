@@ -131,6 +131,8 @@ def projections(result: BehaviorStudy) -> Iterator[Exhibit]:
         f"For the {count(len(fit.behavior.current), 'member')} of {fit.behavior.year}, "
         "while alive, among those who make the decision."
     )
+    if (followed := fit.followed(fit.options.scenarios)) < len(fit.behavior.current):
+        caption += f" Each scenario follows a sample of {count(followed)}, which widens any bands."
     if result.premiums_from:
         caption += f" Premiums follow health inflation in {result.premiums_from}."
     common = {"measure": Column("Measure", "text"), "year": Column("Year", "year"), "mean": Column("Mean")}

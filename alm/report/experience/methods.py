@@ -136,21 +136,11 @@ def coefficient_paths(fit: ExperienceFit) -> Exhibit:
     lasso = table[table["method"] == "lasso"]
     entered = lasso["penalty"].where(lasso["coefficient"] != 0).groupby(lasso["term"], sort=False).max()
     shown = table["term"].isin(entered.sort_values(ascending=False, kind="stable").index[:_PATHS_SHOWN])
-    left, right = (
-        Lines(
-            "flexibility",
-            ["coefficient"],
-            by="term",
-            log_x=True,
-            rows=np.flatnonzero(shown & (table["method"] == name)).tolist(),
-            title=METHODS[name],
-            references=[_tuned(fit, name)],
-        )
-        for name in ("lasso", "ridge")
-    )
+    method = fit.chosen if fit.chosen in parts else "lasso"
+    rows = np.flatnonzero(shown & (table["method"] == method)).tolist()
     return Exhibit(
         name="coefficient_paths",
-        title="Coefficient paths",
+        title=f"Coefficient paths of {_inside(method)}",
         headline=f"The lasso keeps {fit.fits['lasso'].parameters:.0f} of {count(len(labels), 'term')}",
         table=table,
         columns={
@@ -160,7 +150,9 @@ def coefficient_paths(fit: ExperienceFit) -> Exhibit:
             "flexibility": Column(_LOOSENED, "number"),
             "coefficient": Column("Coefficient", "number"),
         },
-        chart=Panels(left, right, same_scale=True),
+        chart=Lines(
+            "flexibility", ["coefficient"], by="term", log_x=True, rows=rows, references=[_tuned(fit, method)]
+        ),
         caption="Per standard deviation of each term, "
         "for those that the lasso takes in first. At zero, the table stands.",
     )
