@@ -5,6 +5,7 @@ from esg.common.lazy import lazy_names
 _HOMES = {
     "InputError": "esg.common.errors",
     "Study": "alm.api",
+    "scheduler": "esg.common.cluster",
     "efficient_frontier": "alm.allocation.frontier",
     "Limits": "alm.allocation.limits",
     "cvar": "alm.allocation.measures",

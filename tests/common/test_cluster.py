@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from distributed import LocalCluster
 
+from alm.cli import main
 from esg.common.blocks import BLOCK_SIZE, map_blocks
 from esg.common.cluster import scheduler
 from esg.common.errors import InputError
@@ -61,3 +62,32 @@ def test_a_cluster_with_no_workers_is_refused():
         scheduler(empty.scheduler_address),
     ):
         pass
+
+
+def test_a_batch_and_a_single_run_write_the_same_tables_on_a_cluster_as_here(cluster, tmp_path):
+    brief = {"report.sections": ["risk_reward", "variants"], "scenarios.years": 4}
+    runnable_study(tmp_path / "one plan", brief | {"variants": {"Dearer": {"plan": {"costs": 1200}}}})
+    runnable_study(tmp_path / "Peña", brief | {"fund.assets": 50_000})
+    studies, remote = (
+        [str(tmp_path / name) for name in ("one plan", "Peña")],
+        ["--scheduler", cluster.scheduler_address],
+    )
+    assert main(["batch", *studies, "--out", str(tmp_path / "here")]) == 0
+    assert main(["batch", *studies, "--out", str(tmp_path / "there"), *remote]) == 0
+    assert main(["run", studies[0], "--out", str(tmp_path / "single"), *remote]) == 0
+
+    def tables(folder):
+        return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*.csv")}
+
+    assert tables(tmp_path / "here") == tables(tmp_path / "there")
+    assert tables(tmp_path / "single") == tables(tmp_path / "here" / "one plan")
+    assert (tmp_path / "single" / "tables" / "variants.csv").is_file()
+    assert pd.read_csv(tmp_path / "there" / "batch.csv").study.unique().tolist() == ["one plan", "Peña"]
+
+
+def test_a_batch_with_one_bad_study_runs_none(tmp_path, capsys):
+    runnable_study(tmp_path / "good")
+    assert (
+        main(["batch", str(tmp_path / "good"), str(tmp_path / "absent"), "--out", str(tmp_path / "out")]) == 2
+    )
+    assert "absent" in capsys.readouterr().err and not (tmp_path / "out").exists()

@@ -1,0 +1,50 @@
+"""Many studies in one go: one after another here, or side by side on a cluster."""
+
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from threading import Lock
+
+import pandas as pd
+
+from alm.api import Study
+from alm.study.outcomes import Progress
+from esg.common.cluster import map_on_cluster, on_cluster
+from esg.common.output import LEDGER, output_folder, write_csv
+
+_DRAWING = Lock()  # matplotlib's settings are shared by a worker's threads
+
+
+def _run_one(study: Study, jobs: int) -> tuple[pd.DataFrame, dict[str, bytes]]:
+    """The files come back as bytes, so that a worker needs no disk in common with the client."""
+    results = study.run(jobs=jobs)
+    with tempfile.TemporaryDirectory() as name, _DRAWING:
+        folder = Path(name, "results")
+        results.write(folder)
+        paths = (path for path in folder.rglob("*") if path.is_file() and path.name != LEDGER)
+        return results.risk_reward, {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+
+
+def run_batch(
+    studies: Mapping[str, Study],
+    folder: Path,
+    *,
+    jobs: int = 1,
+    progress: Progress = lambda stage, done: None,
+) -> pd.DataFrame:
+    """Write each study's results in a subfolder of its name, all or none. Returns every risk/reward table."""
+    if on_cluster():
+        finished = map_on_cluster(_run_one, ((study, 1) for study in studies.values()))
+    else:
+        finished = (_run_one(study, jobs) for study in studies.values())
+    tables = {}
+    with output_folder(folder, [path for s in studies.values() for path in s.inputs.sources.paths]) as stage:
+        for name, (table, files) in zip(studies, finished, strict=True):
+            for file, data in files.items():
+                (stage / name / file).parent.mkdir(parents=True, exist_ok=True)
+                (stage / name / file).write_bytes(data)
+            tables[name] = table
+            progress("Running studies", len(tables) / len(studies))
+        together = pd.concat(tables, names=["study"]).reset_index(0).reset_index(drop=True)
+        write_csv(together, stage / "batch.csv")
+    return together

@@ -1,0 +1,62 @@
+"""`alm batch`."""
+
+from pathlib import Path
+
+from alm.cli.terminal import progress_bar, say, show_table
+from alm.report.formats import chance, money
+from esg.common.errors import Problems, bad_input
+from esg.common.output import check_folder
+
+
+def batch(
+    *studies: Path,
+    out: Path,
+    scenarios: int | None = None,
+    seed: int | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+) -> None:
+    """Run many studies, each with its variants, and write a report for each.
+
+    Parameters
+    ----------
+    studies
+        Study files, or folders that hold study.toml. All are checked before any is run.
+    out
+        The folder for the results. Each study gets a subfolder, named after its folder or file.
+    scenarios
+        How many to run, in place of each study's count.
+    seed
+        In place of each study's seed.
+    jobs
+        How many cores to use here. The default is all of them.
+    scheduler
+        The address of a Dask scheduler, to run the studies side by side on its workers.
+    """
+    from joblib import cpu_count
+
+    from alm.api import Study
+    from alm.batch import run_batch
+    from alm.study.reading import FILE_NAME, run_changes
+    from esg.common import cluster
+
+    if not studies:
+        raise bad_input("no study is given", "list one or more before --out")
+    problems, loaded = Problems(), dict[str, Study]()
+    for path in studies:
+        with problems.gather():
+            study = Study.load(path, run_changes(scenarios, seed), to_run=True)
+            file = study.inputs.file.resolve()
+            name = file.parent.name if file.name == FILE_NAME else file.stem
+            if name.casefold() in map(str.casefold, loaded):
+                raise bad_input(f"another study is also named '{name}'", "rename one", file=path)
+            loaded[name] = study
+    problems.raise_any()
+    check_folder(out, ["batch.csv", *(f"{name}/report.pdf" for name in loaded)])
+    with cluster.scheduler(scheduler), progress_bar() as progress:
+        progress("Running studies", 0.0)
+        table = run_batch(loaded, out, jobs=cpu_count() if jobs is None else jobs, progress=progress)
+    today = table[table["is_current"]].itertuples()
+    rows = ((row.study, money(row.mean_cost), money(row.tail_cost), chance(row.runs_out)) for row in today)
+    show_table("Under today's mix", ("Study", "Mean cost", "Tail cost", "Runs out"), rows)
+    say(f"\nEach study's report is in its own folder in {out}, and batch.csv holds every mix.")
