@@ -5,7 +5,6 @@ from datetime import date
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import brentq
 
 from alm.plan.bands import OLDEST, parse_band
 from alm.plan.census import read_rows
@@ -121,6 +120,8 @@ def _weighted(cells: pd.DataFrame, tilt: float) -> pd.DataFrame:
 
 
 def _tilt_for(cells: pd.DataFrame, mean_age: float) -> float:
+    from scipy.optimize import brentq  # slow to import, and few studies need it
+
     def excess(tilt: float) -> float:
         return float(np.average(cells["age"], weights=_weighted(cells, tilt)["count"]) - mean_age)
 

@@ -4,8 +4,6 @@ A slice is the payments earned by one year's service: an array [year of service,
 """
 
 import numpy as np
-from scipy.linalg import toeplitz
-from scipy.optimize import brentq
 
 from alm.plan.projection import average
 from esg.common.arrays import Floats
@@ -20,6 +18,8 @@ def unearned_payments(payments: Floats, values: Floats, target: float) -> Floats
 
     The part is 1 - exp(-(years ahead / scale)^2): near payments go to those who have already retired.
     """
+    from scipy.optimize import brentq
+
     ahead = np.arange(len(payments)) + 0.5
 
     def part(log_scale: float) -> Floats:
@@ -37,6 +37,7 @@ def closed_slices(unearned: Floats, run_off: float) -> Floats:
 
 def run_off_for(unearned: Floats, values: Floats, service_cost: float) -> float:
     """The run-off at which the first slice is worth the service cost, or the nearest that is plausible."""
+    from scipy.optimize import brentq
 
     def excess(run_off: float) -> float:
         return float(closed_slices(unearned, run_off)[0] @ values - service_cost)
@@ -49,7 +50,8 @@ def run_off_for(unearned: Floats, values: Floats, service_cost: float) -> float:
 
 def repeated(pattern: Floats, growth: float) -> Floats:
     """Today's pattern seen again from each later year, for a workforce that keeps its shape."""
-    return np.triu(toeplitz(pattern)) * (1 + growth) ** np.arange(len(pattern))[:, None]
+    years = np.arange(len(pattern))
+    return np.triu(pattern[years - years[:, None]]) * (1 + growth) ** years[:, None]
 
 
 def entrant_slices(closed: Floats, values: Floats, growth: float) -> Floats:

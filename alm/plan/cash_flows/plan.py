@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from datetime import date
 
 import numpy as np
-from scipy.optimize import minimize_scalar
 
 from alm.plan.cash_flows import accrual, tails
 from alm.plan.cash_flows.reading import read_payments
@@ -213,6 +212,7 @@ def _with_reported_lead(schedule: Schedule, reported: Reported) -> Schedule:
     known = {step: v for step, v in ((-0.01, reported.discount_down), (0.01, reported.discount_up)) if v}
     if not known:
         return schedule
+    from scipy.optimize import minimize_scalar
 
     def error(lead: float) -> float:
         trial = schedule.with_lead(lead)
