@@ -60,20 +60,33 @@ def running_balance(opening: float, changes: Floats) -> Floats:
     return opening + np.vstack([np.zeros_like(changes[:1]), changes.cumsum(axis=0)])
 
 
+def discount_factors(force: Floats, years: int, timing: float) -> Floats:
+    """exp(-force (k + timing)): [k, scenario]. Doubling the rows takes a fraction of the time of exp."""
+    factors = np.empty((years, len(force)))
+    factors[:1], done = np.exp(-force * timing), 1
+    while done < years:
+        more = factors[done : 2 * done]
+        np.multiply(factors[: len(more)], np.exp(-force * done), out=more)
+        done *= 2
+    return factors
+
+
 def equivalent_rate(payments: Floats, value: Floats, timing: float, guess: Floats) -> Floats:
     """The one rate at which payments [years ahead, scenario] are worth `value`; `guess` if any would do.
 
-    Newton's method on the log of the value, which is convex in the force of interest.
+    Halley's method on the log of the value, which is convex in the force of interest.
     """
-    times = np.arange(len(payments)) + timing
+    powers = (np.arange(len(payments)) + timing) ** np.arange(3)[:, None]
     force = np.log1p(guess)
     for _ in range(50):
-        discounted = payments * np.exp(-np.outer(times, force))
-        total, moment = discounted.sum(axis=0), times @ discounted
-        solvable = (moment > 0) & (value > 0) & (total > 0)
-        step = np.zeros_like(force)
-        step[solvable] = np.log(total[solvable] / value[solvable]) * total[solvable] / moment[solvable]
-        force += step
-        if np.abs(step).max() < 1e-7:  # the error is of the order of the last step squared
+        discounted = discount_factors(force, len(payments), timing)
+        moments = powers @ np.multiply(discounted, payments, out=discounted)
+        solvable = (moments[0] > 0) & (moments[1] > 0) & (value > 0)
+        total, first, second = moments[:, solvable]
+        duration = first / total
+        newton = np.log(total / value[solvable]) / duration
+        step = newton / np.clip(1 - newton * (second / first - duration) / 2, 0.5, 2)
+        force[solvable] += step
+        if np.abs(step).max(initial=0) < 2e-5:  # the error is of the order of the last step cubed
             break
     return np.expm1(force)

@@ -1,13 +1,11 @@
 """GASB's single discount rate: the trust pays today's members for as long as it can, at the expected return,
 and the rest is discounted at the 20-year municipal index."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from alm.accounting.books import Funded, equivalent_rate
+from alm.accounting.books import Funded, discount_factors, equivalent_rate
 from alm.fund.contributions import Contributions, Position
-from alm.fund.roll_forward import FundRules
+from alm.fund.roll_forward import FundRules, Obligations
 from alm.plan.projection import Projection, average
 from esg.common.arrays import Floats
 
@@ -20,74 +18,104 @@ def single_rate(benefits: Floats, positions: Floats, expected: float, index: Flo
     """From projected benefits and opening net positions, each [years ahead, scenario]."""
     times = np.arange(len(benefits)) + timing
     benefits = np.maximum(benefits, 0)
-    covered = np.clip(positions * (1 + expected) ** timing, 0, benefits)
-    rest = (benefits - covered) * np.exp(-np.outer(times, np.log1p(index)))
-    on_trust, on_index = (1 + expected) ** -times @ covered, rest.sum(axis=0)
+    covered = positions * (1 + expected) ** timing
+    np.minimum(np.maximum(covered, 0, out=covered), benefits, out=covered)
+    on_trust = (1 + expected) ** -times @ covered
+    rest = np.subtract(benefits, covered, out=covered)
+    on_index = np.einsum("us,us->s", rest, discount_factors(np.log1p(index), len(rest), timing))
     share = average(on_index, on_trust + on_index)
     return equivalent_rate(benefits, on_trust + on_index, timing, expected + share * (index - expected))
 
 
-@dataclass(frozen=True)
+def _payrolls(projection: Projection, year: int, ahead: int) -> tuple[Floats, Floats]:
+    """Payroll of today's members and of everyone, as multiples of this year's: [years ahead]."""
+    payroll = projection.payroll
+    whole = np.diagonal(payroll)
+    growth = whole[-1] / whole[-2] if whole[-2] else 0.0
+    whole = np.concatenate([whole, whole[-1] * growth ** np.arange(1, ahead + 1)])[year : year + ahead]
+    current = payroll[year, year : year + ahead]
+    is_open = payroll[-1].sum() > payroll[0].sum()
+    return average(current, current[:1]), average(whole if is_open else current, current[:1])
+
+
 class Crossover:
-    projection: Projection
-    rules: FundRules
+    """The projection of net position for the members at `year`. Arrays are [years ahead, scenario].
 
-    def _payrolls(self, year: int, ahead: int) -> tuple[Floats, Floats]:
-        """Payroll of today's members and of everyone, as multiples of this year's: [years ahead]."""
-        payroll = self.projection.payroll
-        whole = np.diagonal(payroll)
-        growth = whole[-1] / whole[-2] if whole[-2] else 0.0
-        whole = np.concatenate([whole, whole[-1] * growth ** np.arange(1, ahead + 1)])[year : year + ahead]
-        current = payroll[year, year : year + ahead]
-        is_open = payroll[-1].sum() > payroll[0].sum()
-        return average(current, current[:1]), average(whole if is_open else current, current[:1])
+    The contribution policy runs on, but future hires' contributions count only above their service cost.
+    """
 
-    def positions(self, year: int, benefits: Floats, fund: Funded) -> Floats:
-        """The net position at the start of each year ahead, for members at `year`: [years ahead, scenario].
+    def __init__(
+        self, projection: Projection, rules: FundRules, year: int, benefits: Floats, owed: Obligations
+    ) -> None:
+        """Only what is the same for every mix is read from `owed`."""
+        self.rules, self.year, self.benefits = rules, year, benefits
+        self.current, everyone = _payrolls(projection, year, len(benefits))
+        self.hires = np.maximum(everyone - self.current, 0)
+        self.payroll = np.outer(everyone, owed.payroll[year])
+        self.expenses = benefits * average(np.ones(1), benefits[0])
+        np.clip(self.expenses, 0, 1, out=self.expenses)
+        self.expenses *= owed.expenses[year]
+        self.outgo = benefits + self.expenses
+        # A share of pay is paid for each member. Any other contribution meets hires' service cost first.
+        by_pay = rules.contributions.rate is not None
+        self.for_hires = (average(self.hires, everyone) if by_pay else np.ones_like(everyone))[:, None]
+        dated = rules.contributions.pay_outside_until
+        self.may_pay_outside = year + np.arange(len(benefits)) < (rules.outside_years if dated else np.inf)
 
-        The contribution policy runs on, but future hires' contributions count only above their service cost.
-        """
-        owed, timing, settings = fund.owed, self.rules.timing, self.rules.contributions
-        current, everyone = self._payrolls(year, len(benefits))
-        discount = (1 + owed.rate) ** -np.arange(len(benefits), dtype=float)
-        to_fund = discount @ benefits * (1 + owed.rate) ** -timing - owed.liability[year]
-        service_cost = np.outer(average(current, np.array(discount @ current)), to_fund)
-        hires_cost = np.outer(np.maximum(everyone - current, 0), owed.service_cost[year])
-        hires_due = hires_cost * (1 + owed.rate) ** timing
-        payroll = np.outer(everyone, owed.payroll[year])
-        hires_share = average(np.maximum(everyone - current, 0), everyone)
-        expenses = owed.expenses[year] * np.clip(average(benefits, benefits[:1]), 0, 1)
+    def positions(self, fund: Funded) -> Floats:
+        """At the start of each year ahead."""
+        settings, pays_outside = self.rules.contributions, fund.paths.pays_outside
+        # Benefits paid with no plan to fund them are not contributions to the trust.
+        outside = pays_outside[min(self.year, len(pays_outside) - 1)] & (settings.policy != "pay_as_you_go")
+        if settings.policy == "actuarial" or settings.pay_outside_until_funded is not None:
+            return self.year_by_year(fund, outside)
+        return self.at_once(fund, outside)
+
+    def at_once(self, fund: Funded, outside: Floats) -> Floats:
+        """Where no flow depends on the position, the position is a running sum of discounted flows."""
+        ahead, timing = np.arange(len(self.benefits)), self.rules.timing
+        policy = Contributions(self.rules.contributions, fund.owed.rate, timing)
+        flows = self._net_flows(slice(None), policy.fixed(self.year + ahead[:, None], self.payroll), fund)
+        if outside.any():
+            flows += self.benefits * np.outer(self.may_pay_outside, outside)
+        growth = (1 + fund.expected_return) ** ahead[:, None]
+        positions = np.empty_like(flows)
+        positions[0] = fund.paths.assets[self.year]
+        np.divide(flows[:-1], growth[:-1] * (1 + fund.expected_return) ** timing, out=positions[1:])
+        for before, row in zip(positions, positions[1:], strict=False):  # quicker than cumsum down columns
+            row += before
+        return np.multiply(positions, growth, out=positions)
+
+    def year_by_year(self, fund: Funded, outside: Floats) -> Floats:
+        owed, year, timing, settings = fund.owed, self.year, self.rules.timing, self.rules.contributions
+        discount = (1 + owed.rate) ** -np.arange(len(self.benefits), dtype=float)
+        to_fund = discount @ self.benefits * (1 + owed.rate) ** -timing - owed.liability[year]
+        service_cost = np.outer(average(self.current, np.array(discount @ self.current)), to_fund)
+        whole_cost = service_cost + np.outer(self.hires, owed.service_cost[year])
         # Existing layers are taken as one, paid off over a full period.
         layered = settings.amortization == "layered"
         policy = Contributions(
             settings.model_copy(update={"amortization": "closed"}) if layered else settings, owed.rate, timing
         )
-        target = settings.pay_outside_until_funded
-        # Benefits paid with no plan to fund them are not contributions to the trust.
-        prefunds = settings.policy != "pay_as_you_go"
-        outside = fund.paths.pays_outside[min(year, len(fund.paths.pays_outside) - 1)] & prefunds
-        last_outside = self.rules.outside_years if settings.pay_outside_until else np.inf
-        positions = np.empty_like(benefits)
+        positions = np.empty_like(self.benefits)
         position, liability = fund.paths.assets[year], owed.liability[year]
-        for ahead, paid in enumerate(benefits):
+        for ahead, paid in enumerate(self.benefits):
             positions[ahead] = position
-            if target is not None:
-                outside = outside & (position < target * liability)
-            direct = paid * outside * (year + ahead < last_outside)
-            facts = (
-                liability - position,
-                service_cost[ahead] + hires_cost[ahead],
-                payroll[ahead],
-                expenses[ahead],
-            )
-            received = policy(Position(ahead if layered else year + ahead, *facts, direct))
-            if settings.member_rate:
-                received = received + settings.member_rate * payroll[ahead]
-            received = received - np.minimum(
-                hires_due[ahead], received * (1 if settings.rate is None else hires_share[ahead])
-            )
-            position = next_position(
-                position, received + direct - paid - expenses[ahead], fund.expected_return, timing
-            )
+            if settings.pay_outside_until_funded is not None:
+                outside = outside & (position < settings.pay_outside_until_funded * liability)
+            direct = paid * (outside & self.may_pay_outside[ahead])
+            facts = liability - position, whole_cost[ahead], self.payroll[ahead], self.expenses[ahead]
+            sponsor = policy(Position(ahead if layered else year + ahead, *facts, direct))
+            flows = self._net_flows(ahead, sponsor, fund) + direct
+            position = next_position(position, flows, fund.expected_return, timing)
             liability = next_position(liability + service_cost[ahead], -paid, owed.rate, timing)
         return positions
+
+    def _net_flows(self, ahead: int | slice, sponsor: Floats, fund: Funded) -> Floats:
+        """Contributions that count for today's members, less their benefits and expenses."""
+        member_rate, owed = self.rules.contributions.member_rate, fund.owed
+        received = sponsor + member_rate * self.payroll[ahead] if member_rate else sponsor
+        due = self.hires[ahead, None] * (owed.service_cost[self.year] * (1 + owed.rate) ** self.rules.timing)
+        flows = np.minimum(due, received * self.for_hires[ahead], out=due)
+        flows += self.outgo[ahead]
+        return np.subtract(received, flows, out=flows)

@@ -15,7 +15,7 @@ from alm.accounting.settings import AccountingSettings
 from alm.fund.roll_forward import FundRules
 from alm.plan.projection import Projection
 from alm.valuation.any_rate import EntryAgeAtAnyRate
-from alm.valuation.scenario_costs import cost_views
+from alm.valuation.scenario_costs import shifted_views
 from esg.common.arrays import Floats
 from esg.scenarios import ScenarioSet
 
@@ -24,8 +24,8 @@ INVESTMENT_YEARS = 5.0
 POINT = 0.01
 _LINES = (
     "discount_rate",
-    "liability",
     "service_cost",
+    "liability",
     "discount_down",
     "discount_up",
     "trend_down",
@@ -41,24 +41,22 @@ class Gasb:
     entry_age: EntryAgeAtAnyRate
 
     def __call__(self, scenarios: ScenarioSet, funds: Sequence[Funded]) -> list[Statements]:
-        lines = np.empty((len(funds), len(_LINES), scenarios.years + 1, scenarios.count))
-        crossover, timing = Crossover(self.projection, self.rules), self.projection.timing
-        for views in zip(
-            *(cost_views(self.projection, scenarios, s) for s in (0, -POINT, POINT)), strict=True
-        ):
-            year = views[0].year
-            benefits = views[0].payments(self.projection.benefits[year])
+        lines = np.empty((len(_LINES), len(funds), scenarios.years + 1, scenarios.count))
+        for view, *trended in shifted_views(self.projection, scenarios, (0, -POINT, POINT)):
+            year = view.year
+            benefits = view.payments(self.projection.benefits[year])
             index = scenarios.municipal.par_yield(year, INDEX_TENOR)
-            liability, *trended = (self.entry_age.liability(view) for view in views)
-            service_cost = self.entry_age.service_cost(views[0])
-            for own, fund in zip(lines, funds, strict=True):
-                positions = crossover.positions(year, benefits, fund)
-                rate = single_rate(benefits, positions, fund.expected_return, index, timing)
-                own[:3, year] = rate, liability(rate), service_cost(rate)
-                own[3:, year] = liability(rate - POINT), liability(rate + POINT), *(f(rate) for f in trended)
+            crossover = Crossover(self.projection, self.rules, year, benefits, funds[0].owed)
+            rates = lines[0, :, year]
+            for rate, fund in zip(rates, funds, strict=True):
+                positions = crossover.positions(fund)
+                rate[:] = single_rate(benefits, positions, fund.expected_return, index, self.rules.timing)
+            lines[1, :, year] = self.entry_age.service_cost(view, rates)
+            lines[2:5, :, year] = self.entry_age.liability(view, np.add.outer([0, -POINT, POINT], rates))
+            lines[5:, :, year] = [self.entry_age.liability(other, rates) for other in trended]
         return [
-            self._statements(dict(zip(_LINES, own, strict=True)), f)
-            for own, f in zip(lines, funds, strict=True)
+            self._statements(dict(zip(_LINES, lines[:, mix], strict=True)), fund)
+            for mix, fund in enumerate(funds)
         ]
 
     def _periods(self, years: int) -> Floats:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from alm.fund.settings import ContributionSettings
-from esg.common.arrays import Floats
+from esg.common.arrays import Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -37,17 +37,20 @@ class Contributions:
     def __call__(self, position: Position) -> Floats:
         """The sponsor's contribution to the trust."""
         settings = self.settings
-        if settings.rate is not None:
-            return settings.rate * position.payroll
         if settings.policy != "actuarial":
-            dollars = settings.dollars or (0.0,)
-            return np.full_like(position.payroll, dollars[min(position.year, len(dollars) - 1)])
+            return self.fixed(position.year, position.payroll)
         total = settings.share * self.determined(position)
         total = np.maximum(total, (settings.floor or 0.0) * position.payroll)
         if settings.cap is not None:
             total = np.minimum(total, settings.cap * position.payroll)
         # Benefits that the sponsor pays itself count toward it.
         return np.maximum(total - position.paid_outside, 0)
+
+    def fixed(self, year: int | Ints, payroll: Floats) -> Floats:
+        """The contribution under a policy that ignores the trust's position."""
+        if self.settings.rate is not None:
+            return self.settings.rate * payroll
+        return np.zeros_like(payroll) + np.take(self.settings.dollars or (0.0,), year, mode="clip")
 
     def determined(self, position: Position) -> Floats:
         due = (position.service_cost + self._amortization(position)) * self.interest + position.expenses

@@ -4,8 +4,6 @@ The liability is smooth in the force of interest, so it is computed exactly at f
 one matrix product a year that every mix shares, and interpolated. Outside their range it is computed exactly.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 from numpy.polynomial import chebyshev
 
@@ -29,21 +27,17 @@ class EntryAgeAtAnyRate:
         to_series = np.linalg.inv(chebyshev.chebvander(nodes, _NODES - 1))
         self.series = np.einsum("cn,tmniu->tmciu", to_series, flows, optimize=True)
 
-    def liability(self, view: CostView) -> Callable[[Floats], Floats]:
-        """A function from each scenario's rate to its liability."""
-        return self._measure(view, 0)
+    def liability(self, view: CostView, rates: Floats) -> Floats:
+        """At rates [..., scenario]."""
+        return self._measure(view, 0, rates)
 
-    def service_cost(self, view: CostView) -> Callable[[Floats], Floats]:
-        return self._measure(view, 1)
+    def service_cost(self, view: CostView, rates: Floats) -> Floats:
+        return self._measure(view, 1, rates)
 
-    def _measure(self, view: CostView, measure: int) -> Callable[[Floats], Floats]:
+    def _measure(self, view: CostView, measure: int, rates: Floats) -> Floats:
         series = view.value(self.series[view.year, measure])
-
-        def at(rates: Floats) -> Floats:
-            values = chebyshev.chebval((np.log1p(rates) - _MIDDLE) / _HALF, series, tensor=False)
-            for rate in np.unique(rates[(rates < LOWEST) | (rates > HIGHEST)]):
-                flows = discounted_funding_flows(self.projection, _ENTRY_AGE, [rate])[view.year, measure, 0]
-                values[rates == rate] = view.value(flows)[rates == rate]
-            return values
-
-        return at
+        values = chebyshev.chebval((np.log1p(rates) - _MIDDLE) / _HALF, series, tensor=False)
+        for rate in np.unique(rates[(rates < LOWEST) | (rates > HIGHEST)]):
+            flows = discounted_funding_flows(self.projection, _ENTRY_AGE, [rate])[view.year, measure, 0]
+            np.copyto(values, view.value(flows), where=rates == rate)
+        return values

@@ -5,7 +5,7 @@ on, the ratio is the generator's expectation given the scenario's state. So the 
 mean path, and a scenario that is running hot is valued as staying somewhat hot.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
 
@@ -64,9 +64,16 @@ class CostView:
         return reduce(np.add, parts)
 
 
-def cost_views(projection: Projection, scenarios: ScenarioSet, shift: float = 0.0) -> Iterator[CostView]:
-    """A view for each year to the horizon. Each assumes health trend `shift` higher from its year on."""
-    past, trend = projection.past, projection.trend()
+def cost_views(projection: Projection, scenarios: ScenarioSet) -> Iterator[CostView]:
+    """A view for each year to the horizon."""
+    return (views[0] for views in shifted_views(projection, scenarios, (0.0,)))
+
+
+def shifted_views(
+    projection: Projection, scenarios: ScenarioSet, shifts: Sequence[float]
+) -> Iterator[list[CostView]]:
+    """For each year, a view for each shift, which assumes health trend so much higher from that year on."""
+    past, rows, unshifted = projection.past, len(projection.indexes), projection.trend()
     surprises = {
         "health": _Surprise(scenarios.health_inflation, scenarios.health_outlook),
         "inflation": _Surprise(scenarios.inflation, scenarios.inflation_outlook),
@@ -77,30 +84,30 @@ def cost_views(projection: Projection, scenarios: ScenarioSet, shift: float = 0.
     for year in range(scenarios.years + 1):
         paying = np.flatnonzero(projection.benefits[year].any(axis=0))
         end = max(year + 2, paying[-1] + 1 - past if len(paying) else 0)
-        trend = projection.trend(shift, year) if shift else trend
-        channels = []
+        trends = [projection.trend(shift, year) if shift else unshifted for shift in shifts]
+        views = [CostView(year, past + year, []) for _ in shifts]
         for members in groups.values():
-            index = projection.indexes[members[0]]
+            index, chosen = projection.indexes[members[0]], np.isin(np.arange(len(unshifted)), members)
             if index.follows in surprises:
                 logs = surprises[index.follows].seen_from(year, past, end)
             else:
                 logs = np.zeros((past + end, scenarios.count))
-            if index.capped:
-                capped = index.with_caps(logs + index.log_trend(past, end, shift, year)[:, None], past)
-                logs = capped - np.log(trend[members[0], : past + end, None])
-            chosen = np.isin(np.arange(len(trend)), members)[:, None]
-            channels.append(Channel(trend * chosen, np.exp(logs, out=logs)))
-        if projection.variations:
-            health, plain = surprises["health"].seen_from(year, past, end), list(channels)
-            for copy, variation in enumerate(projection.variations, 1):
-                weights, rows = (
-                    variations.weights(variation, scenarios, year, past, health),
-                    len(projection.indexes),
+            # Only under a cap does the trend change a scenario's factors.
+            factors = logs if index.capped else np.exp(logs, out=logs)
+            for view, shift, trend in zip(views, shifts, trends, strict=True):
+                if index.capped:
+                    capped = index.with_caps(logs + index.log_trend(past, end, shift, year)[:, None], past)
+                    factors = np.exp(capped - np.log(trend[members[0], : past + end, None]))
+                view.channels.append(Channel(trend * chosen[:, None], factors))
+        health = surprises["health"].seen_from(year, past, end) if projection.variations else np.empty(0)
+        for copy, variation in enumerate(projection.variations, 1):
+            weights = variations.weights(variation, scenarios, year, past, health)
+            for view in views:
+                view.channels.extend(
+                    Channel(np.roll(c.weights, copy * rows, axis=0), c.factors * weights)
+                    for c in view.channels[: len(groups)]
                 )
-                channels += [
-                    Channel(np.roll(c.weights, copy * rows, axis=0), c.factors * weights) for c in plain
-                ]
-        yield CostView(year, past + year, channels)
+        yield views
 
 
 def pay_levels(scenarios: ScenarioSet) -> Floats:

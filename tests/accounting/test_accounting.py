@@ -1,11 +1,14 @@
+from datetime import date
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.optimize import brentq
 
 from alm.accounting.asc import corridor_amortization
-from alm.accounting.books import interest, recognized
-from alm.accounting.crossover import next_position, single_rate
+from alm.accounting.books import equivalent_rate, interest, recognized
+from alm.accounting.crossover import Crossover, next_position, single_rate
+from alm.valuation.scenario_costs import cost_views
 from tests.plans import RUNNABLE, paid, runnable_study, small_study
 
 OPEN = {"plan.entrants": {}, "fund.expenses": 500, "contributions.member_rate": 0.001}
@@ -186,3 +189,30 @@ def test_the_periods_for_gains_and_losses(tmp_path):
         small_study(tmp_path, "retired,M,64,,,3").value().projection.workforce.inactive_life_expectancy[0]
         == 6
     )
+
+
+@pytest.mark.parametrize(
+    "contributions",
+    [
+        {"policy": "share_of_pay", "rate": 0.004, "member_rate": 0.001},
+        {"policy": "schedule", "dollars": [900, 0, 400], "pay_outside_until": date(2031, 1, 1)},
+    ],
+)
+def test_the_crossovers_running_sum_equals_its_yearly_roll(tmp_path, contributions):
+    changes = {"plan.entrants": {}, "fund.expenses": 500, "contributions": contributions}
+    results = runnable_study(tmp_path, changes).run()
+    engine, scenarios = results.engine, results.inputs.market.block(0, 40)
+    fund = engine(scenarios).funds[0]
+    for view in cost_views(engine.projection, scenarios):
+        benefits = view.payments(engine.projection.benefits[view.year])
+        crossover = Crossover(engine.projection, results.inputs.rules, view.year, benefits, fund.owed)
+        outside = np.arange(40) % 2 == 0
+        slow = crossover.year_by_year(fund, outside)
+        np.testing.assert_allclose(crossover.at_once(fund, outside), slow, atol=1e-11 * np.abs(slow).max())
+
+
+def test_the_equivalent_rate_is_found_from_a_poor_guess():
+    rng = np.random.default_rng(1)
+    payments, rates = rng.random((90, 200)) ** 8, rng.uniform(-0.03, 0.25, 200)
+    value = (payments * (1 + rates) ** -(np.arange(90)[:, None] + 0.5)).sum(axis=0)
+    np.testing.assert_allclose(equivalent_rate(payments, value, 0.5, np.full(200, 0.04)), rates, atol=1e-11)

@@ -104,5 +104,5 @@ def test_entry_age_at_any_rate_agrees_inside_and_outside_the_fitted_range(result
     costs = surprise(scenarios.health_inflation, scenarios.health_outlook, 6, 11)
     expected = slow.value(6, projection.timing, lambda n: (1 + rate) ** -n, costs)
     any_rate, rates = EntryAgeAtAnyRate(projection), np.full(20, rate)
-    assert any_rate.liability(view)(rates)[11] == pytest.approx(expected["entry_age"], rel=1e-7)
-    assert any_rate.service_cost(view)(rates)[11] == pytest.approx(expected["entry_cost"], rel=1e-6)
+    assert any_rate.liability(view, rates)[11] == pytest.approx(expected["entry_age"], rel=1e-7)
+    assert any_rate.service_cost(view, rates)[11] == pytest.approx(expected["entry_cost"], rel=1e-6)
