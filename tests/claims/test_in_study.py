@@ -1,5 +1,7 @@
 """Unpaid claims and claim noise in a study."""
 
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -209,3 +211,10 @@ def test_bad_settings_are_refused(study, claims, message):
 def test_a_triangle_at_another_date_is_refused(study, examples):
     with pytest.raises(InputError, match="stands at 2025-12-31"):
         study({"triangle": str(examples / "triangle.csv"), "cumulative": False}, valuation_date="2026-06-30")
+
+
+def test_a_study_loads_no_library_for_fitting_claims():
+    code = (
+        "import sys, alm.report.study.claims; print({'scipy.stats', 'sklearn', 'emcee'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -99,8 +99,17 @@ def _normality(plan: ClaimDistribution, gross: Total, sample: Floats, lives: int
         "sample_sd": sample.std(ddof=1),
         "skewness": plan.skewness(plan.amounts) / np.sqrt(lives),
         "sample_skewness": stats.skew(sample) if sample.std() > 1e-9 * sample.mean() else 0.0,
-        "distance_from_normal": gross.distance_from_normal(),
+        "distance_from_normal": _distance_from_normal(gross),
     }
+
+
+def _distance_from_normal(total: Total) -> float:
+    """The largest gap between the total's distribution function and a normal one of the same moments."""
+    spread, chances = total.limited_sd(np.inf), total.probabilities
+    if not spread:
+        return 0.0
+    gaps = chances.cumsum() - stats.norm.cdf(total.amounts, chances @ total.amounts, spread)
+    return float(max(gaps.max(), (chances - gaps).max()))
 
 
 def _cover(

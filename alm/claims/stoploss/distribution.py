@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from alm.claims.severity import Severity, model_weights
 from esg.common.arrays import Floats
+
+if TYPE_CHECKING:
+    from alm.claims.severity import Severity
 
 
 @dataclass(frozen=True, eq=False)
@@ -14,7 +17,7 @@ class ClaimDistribution:
     amounts: Floats  # dollars, rising
     probabilities: Floats
     edges: Floats | None = None  # the upper limits of a continuance table's ranges
-    fits: Sequence[Severity] = ()  # the models that were averaged, best first
+    fits: Sequence["Severity"] = ()  # the models that were averaged, best first
     notes: tuple[str, ...] = ()
 
     @classmethod
@@ -57,13 +60,3 @@ class ClaimDistribution:
         bucket = np.unique(ranks + sides, return_inverse=True)[1]
         weights = np.bincount(bucket, self.probabilities).astype(float)
         return ClaimDistribution(np.bincount(bucket, self.probabilities * self.amounts) / weights, weights)
-
-
-def averaged(fits: Sequence[Severity], share: float, threshold: float, largest: float) -> ClaimDistribution:
-    """The models' mixture, for the `share` of lives with claims above `threshold`. None exceeds `largest`."""
-    lowest = max(threshold, largest * 1e-9)
-    edges = np.geomspace(lowest, largest, 4001)
-    beyond = np.exp([fit.law.logsf(edges) - fit.law.logsf(threshold) for fit in fits]).T @ model_weights(fits)
-    amounts = np.concatenate([[0.0, lowest], np.sqrt(edges[:-1] * edges[1:]), [largest]])
-    chances = share * np.maximum(-np.diff(beyond, prepend=1.0, append=0.0), 0.0)
-    return replace(ClaimDistribution.of(amounts, np.append(1 - share, chances)), fits=fits)

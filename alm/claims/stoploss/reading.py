@@ -9,8 +9,7 @@ import pandas as pd
 from pydantic import Field
 
 from alm.claims import columns
-from alm.claims.severity import fit_severities
-from alm.claims.stoploss.distribution import ClaimDistribution, averaged
+from alm.claims.stoploss.distribution import ClaimDistribution
 from esg.common.arrays import Floats
 from esg.common.cells import as_number, as_text, name_key
 from esg.common.errors import bad_input
@@ -36,7 +35,6 @@ _UNLIMITED = re.compile(r"unlimited|inf(inity)?|(and )?(over|above|up)|no limit|
 _WEIGHT_WORDS = re.compile("prob|chance|likel|freq|percent|pct|cdf|cumul|weight|^(number|num|no)of|^count")
 LARGEST_CLAIM = 1e10
 _ROUNDING = 0.005  # how far published probabilities may sum from 1
-_LARGEST_FITTED = 10  # times the largest claim seen
 
 
 class DistributionSettings(Settings):
@@ -202,33 +200,7 @@ def _raw(table: Table, settings: DistributionSettings) -> ClaimDistribution:
             f"The largest of {len(amounts):,} years of life is ${amounts.max():,.0f}; none can be larger."
         )
         return replace(distribution, notes=tuple(notes))
-    return _fitted(amounts, len(amounts) + others, settings, notes)
+    from alm.claims.stoploss.fitting import fitted  # scipy.stats is slow to load, and a study never fits
 
-
-def _cut_off(sizes: Floats) -> bool:
-    """Whether the claims crowd against a floor that is far from zero."""
-    if len(sizes) < 200:
-        return False
-    return bool(np.median(sizes) / 5 < sizes.min() < np.quantile(sizes, 0.02) < 1.03 * sizes.min())
-
-
-def _fitted(
-    amounts: Floats, lives: float, settings: DistributionSettings, notes: list[str]
-) -> ClaimDistribution:
-    sizes = amounts[(amounts > 0) & (amounts >= settings.threshold)]
-    if not settings.threshold and _cut_off(sizes):
-        fix = f"add --threshold {sizes.min():.0f}"
-        raise bad_input(
-            f"the claims stop short at ${sizes.min():,.0f}, as if smaller ones were left out", fix
-        )
-    fits = fit_severities(sizes, threshold=settings.threshold)
-    largest = _LARGEST_FITTED * sizes.max() if settings.largest is None else settings.largest
-    if largest <= max(settings.threshold, np.median(sizes)):
-        raise bad_input("this is below most of the claims", "raise it", where="largest")
-    distribution = averaged(fits, len(sizes) / lives, settings.threshold, float(largest))
-    own = np.minimum(sizes, largest).sum() / lives
-    notes.append(
-        f"The fitted models give a mean of ${distribution.mean:,.0f} a life, against ${own:,.0f} in the "
-        f"file. No life claims over ${largest:,.0f}."
-    )
-    return replace(distribution, notes=tuple(notes))
+    distribution = fitted(amounts, len(amounts) + others, settings.threshold, settings.largest)
+    return replace(distribution, notes=(*notes, *distribution.notes))

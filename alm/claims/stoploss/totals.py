@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import stats
 
 from alm.claims.stoploss.distribution import ClaimDistribution
 from esg.common.arrays import Floats
@@ -52,15 +51,6 @@ class Total:
         """Of min(S, attachment)."""
         kept = np.minimum(self.amounts, attachment)
         return float(np.sqrt(self.probabilities @ (kept - self.probabilities @ kept) ** 2))
-
-    def distance_from_normal(self) -> float:
-        """The largest gap between this distribution function and a normal one of the same moments."""
-        spread = self.limited_sd(np.inf)
-        if not spread:
-            return 0.0
-        normal = stats.norm.cdf(self.amounts, self.probabilities @ self.amounts, spread)
-        gaps = self.probabilities.cumsum() - normal
-        return float(max(gaps.max(), (self.probabilities - gaps).max()))
 
 
 def exact_total(distribution: ClaimDistribution, values: Floats, lives: int) -> Total:
