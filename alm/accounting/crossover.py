@@ -1,6 +1,8 @@
 """GASB's single discount rate: the trust pays today's members for as long as it can, at the expected return,
 and the rest is discounted at the 20-year municipal index."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from alm.accounting.books import Funded, discount_factors, equivalent_rate
@@ -82,7 +84,7 @@ class Crossover:
         positions = np.empty_like(flows)
         positions[0] = fund.paths.assets[self.year]
         np.divide(flows[:-1], growth[:-1] * (1 + fund.expected_return) ** timing, out=positions[1:])
-        for before, row in zip(positions, positions[1:], strict=False):  # quicker than cumsum down columns
+        for before, row in pairwise(positions):  # quicker than cumsum down columns
             row += before
         return np.multiply(positions, growth, out=positions)
 

@@ -26,12 +26,10 @@ class EntryAge:
         dates = np.arange(len(self.benefits))
         discount = (1 + rate) ** -self.years
         columns = np.searchsorted(self.years, dates)
-        # Shares of the cohort's pay at entry; both are valued at the same date, which cancels.
-        shares = average(self.pay * discount, (self.entry_pay @ discount)[:, None])
-        to_come = np.cumsum(shares[:, ::-1], axis=1)[:, ::-1]
-        hired = self.hired <= dates[:, None]
-        unearned, accruing = (
-            np.tensordot(weights[:, columns].T * hired, self.entry_benefits, axes=1)
-            for weights in (to_come, shares)
-        )
+        later = self.pay[:, columns[-1] + 1 :] @ discount[columns[-1] + 1 :]
+        each = (self.pay[:, columns] * discount[columns]).T
+        to_come = np.cumsum(each[::-1], axis=0)[::-1] + later
+        # As shares of the cohort's pay at entry; both are valued at the same date, which cancels.
+        scale = average(np.ones(1), self.entry_pay @ discount) * (self.hired <= dates[:, None])
+        unearned, accruing = np.tensordot(np.array([to_come, each]) * scale, self.entry_benefits, axes=1)
         return Attribution(self.benefits - unearned, accruing)
