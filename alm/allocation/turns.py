@@ -48,7 +48,8 @@ def turn(measure: Floats, against: Floats, noise: Floats, start: int, direction:
         return None
     values, margin = measure[side], _NOISE * noise[side] + 1e-9 * np.abs(measure).max()
     for extreme in sorted({int(values.argmin()), int(values.argmax())}):
-        if 0 < extreme < len(side) - 1 and abs(values[-1] - values[extreme]) > margin[-1]:
+        out, back = abs(values[extreme] - values[0]), abs(values[-1] - values[extreme])
+        if out > margin[extreme] and back > max(margin[-1], margin[extreme]):
             return Turn(int(side[extreme]), "reverses")
     distances = np.abs(_off_chord(against[side], values))
     farthest = int(distances.argmax())

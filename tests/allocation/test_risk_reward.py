@@ -60,4 +60,6 @@ def test_turns_on_each_side_of_todays_mix():
         (0.85, "bends"),
     ]
     assert turn(2 * SHARES, SHARES, QUIET, today, 1) is None
+    dip_within_noise = np.array([0, -0.01, 1, 2, 3])
+    assert turn(dip_within_noise, np.arange(5.0), np.full(5, 0.1), 0, 1).kind == "bends"
     assert turn(risk, SHARES, QUIET + 1, today, 1) is None

@@ -61,8 +61,8 @@ def stress_tests(results: Results) -> Exhibit:
         "runs_out_se": Column("Standard error", "points", 1),
     }
     replays = (
-        "A replay imposes that time's inflation, stock returns and changes in yields on the first years, and "
-        "chance resumes after. Health costs respond to its inflation. Cost is measured after inflation, and "
+        "A replay imposes that time's inflation, stock returns, and changes in yields and medical inflation "
+        "on the first years, and chance resumes after. Cost is measured after inflation, and "
         "higher yields raise later returns, so a replay can lower it. "
     )
     if results.inputs.settings.cost.discount_rate is not None:

@@ -21,7 +21,7 @@ from alm.study.market import Market
 from alm.study.outcomes import gather
 from alm.study.valuation import POINT
 from esg.cascade.economy import Economy
-from esg.cascade.stress import REPLAYS, Stress
+from esg.cascade.stress import REPLAYS
 from esg.common.arrays import Floats
 from esg.common.errors import InputError
 
@@ -58,15 +58,6 @@ def with_trend_shift(projection: Projection, shift: float) -> Projection:
     return replace(projection, indexes=indexes)
 
 
-def _replayed(economy: Economy, name: str) -> Economy:
-    """Health costs respond to the replay's inflation, as they do in any scenario.
-
-    History's medical CPI leaves out growth in the use of care. Imposed on a plan's trend, it would read as a
-    large and lasting fall in claims.
-    """
-    return economy.stressed(Stress.replay(name).model_copy(update={"health_inflation": ()}))
-
-
 def _with_long_run_yields(economy: Economy, shift: float) -> Economy:
     rates = economy.yields.long_run_real
     return economy.changed({"yields.long_run_real": {tenor: rate + shift for tenor, rate in rates.items()}})
@@ -76,7 +67,7 @@ def _other_markets(market: Market) -> tuple[dict[str, Market], list[str]]:
     if market.stored is not None or market.economy is None:
         return {}, ["A scenario file has no economy in which to replay history or to move long-run yields."]
     changes: dict[str, tuple[str, Callable[[], Economy]]] = {
-        name: (f"The replay of {name}", partial(_replayed, market.economy, name)) for name in REPLAYS
+        name: (f"The replay of {name}", partial(market.economy.stressed, name)) for name in REPLAYS
     }
     for side, shift in SIDES.items():
         words = f"The case of {side}er long-run yields"
