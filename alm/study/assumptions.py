@@ -60,7 +60,10 @@ def assumptions(inputs: Inputs) -> pd.DataFrame:
             text, source = text or (stated[1][0].upper() + stated[1][1:] if stated else ""), DEFAULT
         else:
             source = UNSET
-        rows.append((key, _MEANINGS.get(key, meaning.rstrip(".").replace("_", " ")), text or "None", source))
+        meaning = _MEANINGS.get(key, meaning.rstrip(".").replace("_", " "))
+        if key.startswith("variants."):
+            meaning, source = "What this variant changes", TYPED
+        rows.append((key, meaning, text or "None", source))
     return pd.DataFrame(rows, columns=["setting", "meaning", "value", "source"])
 
 
@@ -101,6 +104,8 @@ def _settings(model: BaseModel, prefix: str) -> Iterator[tuple[str, FieldInfo, A
         elif isinstance(value, dict) and any(isinstance(part, GroupSettings) for part in value.values()):
             for group, part in value.items():
                 yield from _settings(part, f"{key}.{group}.")
+        elif key == "variants" and value:
+            yield from ((f"{key}.{name}", field, part, True) for name, part in value.items())
         elif isinstance(value, tuple) and value[1:] and isinstance(value[0], StreamSettings | MemberSource):
             yield from ((f"{key}[{number}]", field, part, True) for number, part in enumerate(value, 1))
         else:

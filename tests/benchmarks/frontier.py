@@ -1,9 +1,5 @@
-"""Twenty CVaR points on 10,000 scenarios and 8 assets, beside two peers and the full linear program.
+"""Twenty CVaR points on 10,000 scenarios and 8 assets, beside two peers and the full linear program."""
 
-Run `python tests/benchmarks/frontier.py` with the `benchmarks` dependency group installed.
-"""
-
-import time
 from functools import partial
 
 import cvxpy as cp
@@ -11,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from alm import efficient_frontier
+from tests.benchmarks.timing import best_time
 
 POINTS, TAIL = 20, 0.2
 
@@ -24,15 +21,6 @@ def invented_returns(scenarios, seed=1):
     factors = generator.standard_t(6, (scenarios, 2)) / np.sqrt(1.5)
     own = generator.standard_normal((scenarios, 8)) * np.sqrt(1 - (loadings**2).sum(axis=0))
     return pd.DataFrame(means + volatilities * (factors @ loadings + own), columns=list("abcdefgh"))
-
-
-def best_time(task, repeats):
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        task()
-        times.append(time.perf_counter() - start)
-    return min(times)
 
 
 def ours(returns):
@@ -70,7 +58,6 @@ def full_program(returns, targets):
 
 
 def run():
-    """Print each figure beside its target, and return whether all are met."""
     returns, larger = invented_returns(10_000), invented_returns(100_000)
     frontier = ours(returns)
     targets = frontier["mean"].to_numpy()
@@ -96,8 +83,3 @@ def run():
     ]
     for text, met in figures:
         print(f"  {'met   ' if met else 'MISSED'} {text}")
-    return all(met for _, met in figures)
-
-
-if __name__ == "__main__":
-    raise SystemExit(0 if run() else 1)

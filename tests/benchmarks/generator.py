@@ -1,7 +1,6 @@
 """The generator's speed beside numpy and pyesg, and the memory that a large export takes.
 
-Run `python tests/benchmarks/generator.py` with the `benchmarks` dependency group installed. The export writes
-a million scenarios of 10 years, some 8 GB, to the temporary folder; give a number of years to change that.
+The export writes a million scenarios of 10 years, some 8 GB, to the temporary folder.
 """
 
 import subprocess
@@ -10,10 +9,9 @@ import tempfile
 import time
 from pathlib import Path
 
-import numpy as np
-
 import esg
 from esg.cascade.generator import generate_blocks
+from tests.benchmarks.timing import best_time, normal_draws
 
 SCENARIOS = 10_000
 _EXPORT = """
@@ -23,17 +21,8 @@ print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform ==
 """
 
 
-def best_time(task, repeats):
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        task()
-        times.append(time.perf_counter() - start)
-    return min(times)
-
-
 def annual(economy):
-    normals = best_time(lambda: np.random.default_rng(1).standard_normal(10**7), 5)
+    normals = normal_draws(10**7)
     ours = best_time(lambda: esg.generate(economy, scenarios=SCENARIOS, years=50, seed=1), 5)
     print(f"10,000 x 50 years: {ours:.2f} s, {ours / normals:.1f} times 10^7 normal draws (limit 6)")
 
@@ -72,12 +61,8 @@ def export(years):
         )
 
 
-def run(export_years=10):
+def run():
     economy = esg.Economy.load("us-2026")
-    export(export_years)  # first, because a child process starts with its parent's peak
+    export(10)  # first, because a child process starts with its parent's peak
     annual(economy)
     monthly(economy)
-
-
-if __name__ == "__main__":
-    run(*map(int, sys.argv[1:]))

@@ -1,24 +1,14 @@
-"""The search on multi-year cost: its time against numpy's, and its gains on fresh scenarios.
-
-Run `python tests/benchmarks/optimizer.py`.
-"""
+"""The search on multi-year cost: its time against numpy's, and its gains on fresh scenarios."""
 
 import time
 from pathlib import Path
 
-import numpy as np
-
 from alm import Study
+from tests.benchmarks.timing import best_time, normal_draws
 
 EXAMPLES = Path(__file__).parents[2] / "scenarios"
 MOST_RATIO = 10  # for nine points, over numpy's time for 10^8 normal draws
 ANALYSES = "fans odds savings solvency stress_tests hawaii liquidity variance sensitivities"
-
-
-def seconds(task):
-    start = time.perf_counter()
-    task()
-    return time.perf_counter() - start
 
 
 def searched(example, search):
@@ -46,21 +36,16 @@ def print_gains(results):
 
 
 def run():
-    generator = np.random.default_rng(0)
-    unit = 10 * min(seconds(lambda: generator.standard_normal(10**7)) for _ in range(5))
+    unit = normal_draws()
     print(f"10^8 normal draws: {unit:.2f} s")
     for example in ("corporate", "teachers"):
         results, fixed, gliding = searched(example, {"points": 9, "glide": {"paths": 3}})
-        compared = seconds(lambda results=results: results.search.gains)
+        compared = best_time(lambda results=results: results.search.gains, 1)
         print(
             f"{example}: nine points take {fixed / unit:.1f} times as long (at most {MOST_RATIO}), "
             f"three glide paths {gliding / unit:.1f}, and the comparison {compared / unit:.1f}"
         )
         print_gains(results)
     analyses = Study.load(EXAMPLES / "teachers").run().robustness
-    taken = seconds(lambda: [getattr(analyses, name) for name in ANALYSES.split()])
+    taken = best_time(lambda: [getattr(analyses, name) for name in ANALYSES.split()], 1)
     print(f"teachers: the tests of how far to trust it take {taken / unit:.1f} times as long")
-
-
-if __name__ == "__main__":
-    run()

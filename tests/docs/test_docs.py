@@ -32,9 +32,8 @@ def test_the_tutorial_runs_as_written(tmp_path, monkeypatch):
             exec(body, names)
         else:
             (tmp_path / file).write_text(body, encoding="utf-8")
-    assert (tmp_path / "my-plan" / "results" / "report.pdf").is_file() and (
-        tmp_path / "depletion.png"
-    ).is_file()
+    assert (tmp_path / "my-plan" / "results" / "report.pdf").is_file()
+    assert (tmp_path / "assets.png").is_file()
     assert (names["hotter"].costs.mean() > names["results"].costs.mean()).all()
     assert "With TIPS" in names["results"].names
 

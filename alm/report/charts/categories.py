@@ -99,7 +99,7 @@ class Categories:
     def _open_lying(self, places: Scale, scale: Scale) -> None:
         canvas, count = self.canvas, max(len(self.names), 1)
         names = [
-            name if self.marks.get(place, name) == name else f"{name} ({self.marks[place]})"
+            name if name.startswith(self.marks.get(place, "")) else f"{name} ({self.marks[place]})"
             for place, name in enumerate(self.names)
         ]
         slot = (canvas.tall - frame.TICK_ROW - 15 * bool(self.style.label)) / count

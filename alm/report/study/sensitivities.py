@@ -218,9 +218,16 @@ def rankings(results: Results) -> Exhibit:
     table = results.robustness.rankings.copy()
     table.insert(0, "case", [_case(*row) for row in zip(table["assumption"], table["side"], strict=True)])
     cases, uncertain = table.iloc[1:], words.is_uncertain(results)
-    counts = {name: int(cases[f"{name}_changes"].sum()) for name in ("cheapest", "safest")}
-    cheapest, safest = (counts[name] or "none" for name in ("cheapest", "safest"))
-    headline = f"The mix with the lowest mean cost clearly changes in {cheapest} of {len(cases)} cases"
+    cheapest, safest = (int(cases[f"{name}_changes"].sum()) for name in ("cheapest", "safest"))
+    safest *= uncertain
+    if cheapest or safest:
+        headline = (
+            f"Another mix clearly has the lowest mean cost in {cheapest or 'none'} of {len(cases)} cases"
+        )
+        headline += f", and the lowest tail cost in {safest or 'none'}" * uncertain
+    else:
+        measures = "mean cost" + " or tail cost" * uncertain
+        headline = f"In none of {len(cases)} cases does another mix clearly take the lead on {measures}"
     columns = {"case": Column("Case", "text")}
     for name, label in (("cheapest", "Lowest mean cost"), ("safest", "Lowest tail cost")):
         columns[name] = Column(label, "text")
@@ -230,7 +237,7 @@ def rankings(results: Results) -> Exhibit:
         name="rankings",
         section=SECTION,
         title="How the ranking of mixes holds up",
-        headline=headline + f", and the one with the lowest tail cost in {safest}" * uncertain,
+        headline=headline,
         table=table,
         columns=columns,
         page_columns=list(columns)[: None if uncertain else 4],

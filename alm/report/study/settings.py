@@ -39,7 +39,9 @@ def _labels(keys: pd.Series) -> dict[str, str]:
     """A setting's key as words: plan.pay_growth is "Plan: pay growth"."""
     labels = {key: key.replace(".", ": ", 1).replace(".", ", ").replace("_", " ") for key in keys}
     return {
-        key: words.capitalized(_PROPER.sub(lambda found: _NAMES[found[0]], label))
+        key: key.replace("variants.", "Variant: ", 1)  # its name stays as typed
+        if key.startswith("variants.")
+        else words.capitalized(_PROPER.sub(lambda found: _NAMES[found[0]], label))
         for key, label in labels.items()
     }
 

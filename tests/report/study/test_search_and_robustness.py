@@ -62,7 +62,7 @@ def test_headlines_quote_their_tables(results):
         "liquidity": f"pay {60_000 / results.valuation.summary['first_year_benefits']:.1f} years",
         "variance": f"about {percent(source.share)} comes from",
         "tornado": best.mix,
-        "rankings": f"in {analyses.rankings.cheapest_changes.sum() or 'none'} of 12 cases",
+        "rankings": f" {analyses.rankings.cheapest_changes.sum() or 'none'} of 12 cases",
         "variants": f'"Higher fees" raises mean cost by {dearer}',
         "glide_paths": '"$Mine$" goes from 70% risky to 20% by the time the plan is 80% funded',
         "search_gains": f"Of {len(results.search.gains)} comparisons",
