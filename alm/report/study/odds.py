@@ -55,7 +55,7 @@ def ranges(results: Results) -> Exhibit:
         f"(5th percentile) is {poor}",
         table=table,
         columns=columns,
-        chart=Panels(panels[0], panels[1]),
+        chart=Panels(panels[0], panels[1]) if table["sponsor_pays_p95"].any() else panels[0],
         caption="Each mix's funded ratio is at its own funding rate. Payments are contributions and benefits "
         f"paid outside the trust, in future dollars. The workbook has every year. {words.basis(results)}",
     )
@@ -130,7 +130,7 @@ def solvency(results: Results) -> Exhibit:
         headline = f"Under today's mix, the sponsor need contribute nothing more to {aim}"
     elif measure == "rate":
         headline = f"Under today's mix, it takes {percent(today['rate'], 2)} of pay to {aim}"
-    if pd.notna(today["dollars"]):
+    if pd.notna(today["dollars"]) and results.valuation.funded_ratios["funding"] < 1:
         headline += "; that is not full funding"
     rate = settings.contributions.rate
     return Exhibit(
@@ -170,5 +170,5 @@ def solvency(results: Results) -> Exhibit:
         highlight=[results.position()],
         caption=f"The sponsor contributes this {'share of pay' if measure == 'rate' else 'level amount'} in "
         f"place of its policy, and the trust pays every benefit for {count(years, 'year')}. The trust may "
-        f"then be empty, so this is not full funding. {reruns.basis(results)}",
+        f"then be empty: this is no test of full funding. {reruns.basis(results)}",
     )

@@ -21,6 +21,13 @@ def basis(results: Results) -> str:
     )
 
 
+def cap_notes(results: Results) -> list[str]:
+    """Why a dearer plan can show a lower cost."""
+    if not (results.inputs.settings.cost.surplus_credit and words.often_capped(results)):
+        return []
+    return ["The credit for surplus is capped by the liability, so here a larger liability can lower cost."]
+
+
 def span(values: pd.Series, show: Callable[[float], str]) -> str:
     low, high = show(values.min()), show(values.max())
     return low if low == high else f"{low} to {high}"

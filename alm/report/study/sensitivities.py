@@ -131,6 +131,7 @@ def _basis(results: Results) -> str:
             f"a fixed {words.rate(fixed)}) and the surplus credit (none, or in full). Funding rates stay as "
             "they are.",
             *results.robustness.notes,
+            *reruns.cap_notes(results),
             measured or words.basis(results),
         ]
     )

@@ -60,6 +60,7 @@ def stress_tests(results: Results) -> Exhibit:
         "runs_out": Column(f"Runs out by {words.calendar(results.inputs, results.years)}", "chance"),
         "runs_out_se": Column("Standard error", "points", 1),
     }
+    notes = [*results.robustness.notes, *reruns.cap_notes(results)]
     replays = (
         "A replay imposes that time's inflation, stock returns, and changes in yields and medical inflation "
         "on the first years, and chance resumes after. Cost is measured after inflation, and "
@@ -80,9 +81,7 @@ def stress_tests(results: Results) -> Exhibit:
         page_columns=list(columns)[: -1 if words.is_drawn_on(results) else -2],
         highlight=list(own.index),
         caption=replays * bool(table["stress"].str.startswith("Replay").any())
-        + " ".join(
-            ["Returns and funded ratios are medians.", *results.robustness.notes, reruns.basis(results)]
-        ),
+        + " ".join(["Returns and funded ratios are medians.", *notes, reruns.basis(results)]),
     )
 
 
@@ -149,7 +148,7 @@ def hawaii(results: Results) -> Exhibit:
             "sponsor_pays": Column("Sponsor's payment", "money"),
             "short": Column("Cannot pay"),
         },
-        chart=Panels(left, right),
+        chart=Panels(left, right) if paid.any(axis=None) else left,
         caption=f"{_HAWAII} In future dollars."
         + " This plan's contributions do not respond to losses, so the two stress lines are one." * unmoved,
     )

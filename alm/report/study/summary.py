@@ -12,7 +12,6 @@ from alm.report.study import depletion, methods, risk_reward, words
 from alm.study.check import cautions
 from alm.study.results import Results
 
-_OFTEN = 1 / 3
 _MOST_SENTENCES = 5
 
 
@@ -154,9 +153,7 @@ def _sentences(results: Results) -> Iterator[str]:
 
 def _warnings(results: Results) -> Iterator[str]:
     """What would mislead a reader who stopped at this page."""
-    parts, today, cap = results.cost_parts, results.position(), results.inputs.settings.cost.surplus_cap
-    capped = (parts.final_assets[today] > (1 + cap) * parts.final_liability[today]).mean()
-    if capped > _OFTEN:
+    if capped := words.often_capped(results):
         yield (
             f"In {chance(capped)} of scenarios, today's mix ends with more surplus than earns any credit. "
             "Extra return there does not count as a saving."

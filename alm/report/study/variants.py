@@ -72,7 +72,7 @@ def side_by_side(results: Results) -> Exhibit:
             "in sooner puts more money at risk in the markets."
         ],
         caption="Every variant meets the same scenarios. The table of assumptions lists what each changes. "
-        f"{words.basis(results)}",
+        + " ".join([*reruns.cap_notes(results), words.basis(results)]),
     )
 
 

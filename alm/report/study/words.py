@@ -137,6 +137,13 @@ def mix_matters(results: Results) -> bool:
     return bool(results.risk_reward[["reward", "risk", "market_risk"]].abs().max().max() > rounding(results))
 
 
+def often_capped(results: Results) -> float:
+    """The chance that today's mix ends with more surplus than earns credit, or 0 if it is under a third."""
+    parts, today, cap = results.cost_parts, results.position(), results.inputs.settings.cost.surplus_cap
+    capped = float((parts.final_assets[today] > (1 + cap) * parts.final_liability[today]).mean())
+    return capped if capped > 1 / 3 else 0.0
+
+
 def too_few(results: Results) -> bool:
     """With a handful of scenarios in the tail, the standard errors are themselves noise."""
     market = results.inputs.market

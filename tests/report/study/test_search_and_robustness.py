@@ -8,7 +8,7 @@ import pytest
 
 from alm.report import Exhibit, Report, write_report
 from alm.report.formats import chance, percent
-from alm.report.study import search, words
+from alm.report.study import odds, search, stress, words
 from tests.plans import SMALL_CENSUS, runnable_study
 
 SECTIONS = "odds", "savings", "search", "glide_paths", "stress", "liquidity", "sensitivities", "variants"
@@ -46,7 +46,7 @@ def test_headlines_quote_their_tables(results):
         return table[table.mix == "60% risky"]
 
     best = analyses.savings.loc[analyses.savings.mean_saving.idxmax()]
-    stress = today(analyses.stress_tests).sort_values("extra_cost").iloc[-1]
+    worst = today(analyses.stress_tests).sort_values("extra_cost").iloc[-1]
     source = today(analyses.variance).sort_values("share").iloc[-1]
     hawaii = today(analyses.hawaii).query("year == 6").set_index("case").funded_ratio
     adjusting, frozen = percent(hawaii.adjusting), percent(hawaii.frozen)
@@ -57,7 +57,7 @@ def test_headlines_quote_their_tables(results):
         "odds": f"full funding in 2031 is {chance(today(analyses.odds).fully_funded.iloc[-1])}",
         "solvency": f"{words.amount(today(analyses.solvency).dollars.iloc[-1])} a year to give a 90% chance",
         "savings": f"{best.mix} saves {words.amount(best.mean_saving)} on average",
-        "stress_tests": f"{stress.stress[1:]}, which adds {words.amount(stress.extra_cost)}",
+        "stress_tests": f"{worst.stress[1:]}, which adds {words.amount(worst.extra_cost)}",
         "hawaii": f"{adjusting} funded in 2031 if contributions adjust, and {frozen} if they are frozen",
         "liquidity": f"pay {60_000 / results.valuation.summary['first_year_benefits']:.1f} years",
         "variance": f"about {percent(source.share)} comes from",
@@ -143,3 +143,13 @@ def test_awkward_plans_get_true_pages(tmp_path, changes, members, page, text, ab
     said = shown(study.run())
     assert text in said[page] and not absent & set(said)
     assert not re.search(r"\b(nan|inf|n/a|None)\b", " ".join(said.values()))
+
+
+def test_an_overfunded_plan_is_told_why_a_higher_trend_lowers_its_cost(tmp_path, results):
+    rich = runnable_study(tmp_path, {"fund.assets": 5_000_000, "scenarios.years": 6}).run()
+    today = rich.robustness.stress_tests.query("mix == '60% risky'").set_index("stress")
+    assert today.extra_cost["Health trend a point higher"] < 0
+    assert "a larger liability can lower cost" in stress.stress_tests(rich).caption
+    assert "a larger liability can lower cost" not in stress.stress_tests(results).caption
+    assert "not full funding" not in odds.solvency(rich).headline
+    assert "not full funding" in odds.solvency(results).headline
