@@ -30,6 +30,8 @@ class Columns:
     """A column not to learn from. Repeat for each."""
     category: Repeated = ()
     """A column of numbers that are codes. Repeat for each."""
+    day_first: Annotated[bool | None, Parameter(negative="--month-first")] = None
+    """Settles dates such as 01/02/1970."""
 
     def settings(self) -> dict[str, Any]:
         columns = {
@@ -40,6 +42,7 @@ class Columns:
             "covariates": self.covariate,
             "ignore": self.ignore,
             "categories": self.category,
+            "day_first": self.day_first,
         }
 
 
@@ -59,8 +62,6 @@ class Lives:
     """The unit of duration and event_time, if not years."""
     absent: Literal["event", "other"] | None = None
     """Whether a member who is missing from the next census had the event."""
-    day_first: Annotated[bool | None, Parameter(negative="--month-first")] = None
-    """Settles dates such as 01/02/1970."""
 
 
 @Parameter(name="*", group="Fitting")

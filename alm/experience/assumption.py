@@ -30,6 +30,7 @@ class RateTable:
     setting: str = ""  # its key in the study file
     position: int = 0  # in that setting's list
     mortality: Mortality | None = None  # improves the values from their year, which is its first
+    before: Floats | None = None  # the values that these replace
 
     @property
     def is_flat(self) -> bool:

@@ -1,6 +1,7 @@
 """Columns that experience and behavior files share, and which of the rest are safe to learn from."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import date
@@ -10,7 +11,9 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
+from alm.experience.exposures import name_rows
 from alm.experience.options import ColumnOptions
+from alm.plan.bands import read_bands
 from alm.plan.sources import column_named
 from esg.common.arrays import Bools, Floats, Ints
 from esg.common.cells import Cell, as_date, as_number, as_text, name_key
@@ -22,6 +25,7 @@ OptionsT = TypeVar("OptionsT", bound=ColumnOptions)
 MOST_COVARIATES, MOST_CATEGORIES = 40, 100
 LATEST = date(2049, 12, 31)  # two-digit years fall on or before this, unless a later limit is known
 BLANK = "(blank)"
+GIVEN_AWAY = "as giving the outcome away (--covariate keeps one)"
 MEMBER = (
     "id", "member id", "member no", "member number", "employee id", "employee no", "employee number",
     "emp id", "ee id", "person id", "participant id", "life id", "retiree id", "policy id", "policy number",
@@ -31,11 +35,13 @@ _PERSONAL = re.compile(
     r"\b(\w*name|ssn|social|id|identifier|dob|\w*birth\w*|born|address|street|e ?mail|phone|zip\w*|postal)\b"
     r"|\b(key|no|num|number|badge)\W*$|^\W*(first|last|sin)\W*$"
 )
+_PERSON = re.compile(r"\s*(employee|participant|retiree|person|subscriber|insured|spouse|beneficiary)\s*")
 _NOT_A_PERSON = re.compile(r"\b(plan|group|tier|region|division|department|district|employer|class|of)\b")
+_SSN = ("ssn", "socialsecuritynumber", "socialsecurityno")
 _AMOUNT = re.compile(r"pay|salary|inc|premium|benefit|pension|amount|balance|cost|comp")
 _YES_NO = {
-    **dict.fromkeys(("y", "yes", "true", "t"), 1.0),
-    **dict.fromkeys(("n", "no", "false", "f"), 0.0),
+    **dict.fromkeys(("y", "yes", "true", "t", "enrolled"), 1.0),
+    **dict.fromkeys(("n", "no", "false", "f", "waived", "declined"), 0.0),
 }
 _FEW_VALUES = 6  # numbers with no more values than this are taken as codes
 
@@ -51,7 +57,15 @@ def read_private(path: Path | str, aliases: Aliases, renamed: Mapping[str, str])
         for name, others in aliases.items()
         if name_key(name) not in taken
     }
-    return read_table(path, known | {n: [h] for n, h in renamed.items()}, required=renamed, private=True)
+    table = read_table(path, known | {n: [h] for n, h in renamed.items()}, required=renamed, private=True)
+    ssn = next((column for column in table.columns if name_key(column) in _SSN), None)
+    if ssn and "member" not in table and not table.blank(ssn).any():
+        _rename(table, ssn, "member")
+    return table
+
+
+def _rename(table: Table, column: str, name: str) -> None:
+    table.columns[name], table.headings[name] = table.columns.pop(column), table.headings.pop(column)
 
 
 def resolved(options: OptionsT, table: Table, known: Collection[str], usable: Collection[str]) -> OptionsT:
@@ -76,11 +90,10 @@ def resolved(options: OptionsT, table: Table, known: Collection[str], usable: Co
 def set_aside_codes(table: Table, column: str, is_known: Callable[[str], object]) -> None:
     """A standard column in the user's own codes, such as sex as 1 and 2, is just a covariate."""
     if column in table and not any(is_known(text) for text in set(table.text(column)) - {""}):
-        name = f"{table.headings[column]} (as coded)"
         table.notes.append(
             f"The labels in '{table.headings[column]}' are not the usual ones, so it is only a covariate"
         )
-        table.columns[name], table.headings[name] = table.columns.pop(column), table.headings.pop(column)
+        _rename(table, column, f"{table.headings[column]} (as coded)")
 
 
 def is_sex(label: str) -> bool:
@@ -93,8 +106,15 @@ def read_members(table: Table) -> Ints | None:
         return None
     table.flag(table.blank("member"), "member", "the cell is empty or an error", "enter the identifier")
     codes, labels = pd.factorize(np.array(table.text("member"), dtype=object))
-    # Excel drops leading zeros from some cells and not from others.
-    return np.unique([label.casefold().lstrip("0") for label in labels], return_inverse=True)[1][codes]
+    # Excel drops leading zeros from some cells and not from others, and only some extracts have dashes.
+    plain = [re.sub(r"^(\d{3})-(\d\d)-(?=\d{4}$)", r"\1\2", label).casefold().lstrip("0") for label in labels]
+    return np.unique(plain, return_inverse=True)[1][codes]
+
+
+def read_years(table: Table) -> Floats:
+    """2024 or FY2024. A range counts as its first year."""
+    table.flag(table.blank("year"), "year", "the cell is empty or an error", "enter the year")
+    return read_bands(table, "year", most=2200)[0]
 
 
 def read_yes_no(table: Table, column: str, optional: Bools | bool = False) -> Floats:
@@ -110,14 +130,14 @@ def read_yes_no(table: Table, column: str, optional: Bools | bool = False) -> Fl
 
 
 def read_categories(table: Table, column: str) -> pd.Categorical:
-    """Labels that differ only in case or spacing are one category, under its commonest spelling."""
+    """Labels that differ only in case, spacing or a last period are one category, under its commonest spelling."""
     cells = table.columns[column]
     numbers = {cell: as_number(cell) for cell in set(cells)}
     spellings: dict[str, str] = {}
     labels = {}
     for cell, _ in sorted(Counter(cells).items(), key=lambda item: (-item[1], as_text(item[0]))):
         text = " ".join(as_text(cell if numbers[cell] is None else numbers[cell] or 0.0).split()) or BLANK
-        labels[cell] = spellings.setdefault(text.casefold(), text)
+        labels[cell] = spellings.setdefault(unicodedata.normalize("NFKC", text).casefold().rstrip("."), text)
     order = sorted(spellings.values(), key=lambda text: (as_number(text) or 0, text.casefold()))
     return pd.Categorical([labels[cell] for cell in cells], order)
 
@@ -137,6 +157,10 @@ def _identifies(table: Table, column: str, members: int | None) -> bool:
     words, distinct = _words(table.headings[column]), set(table.columns[column]) - {""}
     if _PERSONAL.search(words) and (re.search("birth|dob", words) or not _NOT_A_PERSON.search(words)):
         return True
+    if _PERSON.fullmatch(words) and len(distinct) > _FEW_VALUES:
+        return True
+    if members is not None:  # a spouse's name is filled in for only some
+        members = round(members * (1 - table.blank(column).mean()))
     some = sorted(distinct, key=as_text)[:: max(len(distinct) // 200, 1)]
     if not _is_numeric(some):
         dated = sum(as_date(cell, False, LATEST) is not None for cell in some) > len(some) / 2
@@ -145,6 +169,12 @@ def _identifies(table: Table, column: str, members: int | None) -> bool:
         return False
     numbers = np.array([as_number(cell) or 0.0 for cell in some])
     return bool((numbers % 1 == 0).all() and (numbers.max() > 120 or len(distinct) >= members))
+
+
+def _is_sprawling(table: Table, column: str) -> bool:
+    """A personnel file has columns such as job title, which no one means to fit."""
+    distinct = set(table.columns[column])
+    return not _is_numeric(distinct) and len(set(map(name_key, distinct))) > MOST_CATEGORIES
 
 
 def choose_covariates(
@@ -168,6 +198,8 @@ def choose_covariates(
             reason = "as empty or unheaded"
         elif _identifies(table, column, members):
             reason = "as possible names, dates or identifiers"
+        elif members is not None and not named and _is_sprawling(table, column):
+            reason = f"as having over {MOST_CATEGORIES} categories"
         if reason and named:
             fix = "leave it out, or recode it into a few groups under another heading"
             raise bad_input(f"'{column}' is never a covariate, {reason}", fix, file=table.path)
@@ -182,20 +214,33 @@ def choose_covariates(
 
 
 def read_covariates(table: Table, columns: Sequence[str], options: ColumnOptions) -> pd.DataFrame:
-    """Numbers as floats, and labels and codes as categoricals. A blank label is a category of its own."""
+    """Numbers as floats, with NaN for a blank. Labels and codes as categoricals, with a category for it."""
     found: dict[str, Floats | pd.Categorical] = {}
     for column in columns:
         distinct = set(table.columns[column])
         if _is_numeric(distinct) and column not in options.categories:
-            values = table.numbers(column)
-            few = len(np.unique(values)) <= _FEW_VALUES and not np.isnan(values).any()
-            found[column] = pd.Categorical(values).rename_categories(as_text) if few else values
+            found[column] = values = table.numbers(column, optional=True)
+            if len(np.unique(values[~np.isnan(values)])) <= _FEW_VALUES:
+                codes = pd.Categorical(values).rename_categories(as_text)
+                found[column] = codes.add_categories(BLANK).fillna(BLANK).remove_unused_categories()
             continue
         found[column] = labels = read_categories(table, column)
         if len(labels.categories) > MOST_CATEGORIES:
             message = f"{len(labels.categories):,} categories are over the limit of {MOST_CATEGORIES}"
             table.problems.add(message, "group them, or use --ignore", where=f"column '{column}'")
     return pd.DataFrame(found, index=pd.RangeIndex(len(table)))
+
+
+def without_blanks(covariates: pd.DataFrame, row_numbers: np.ndarray) -> tuple[pd.DataFrame, list[str]]:
+    """A blank number stands at the median, and being blank gets an effect of its own."""
+    filled, notes = covariates.dropna(axis=1, how="all"), []
+    for name in filled.columns[filled.isna().any()]:
+        blank = filled[name].isna().to_numpy()
+        filled[name] = filled[name].fillna(filled[name].median())
+        filled[f"{name} is blank"] = pd.Categorical.from_codes(blank.astype(int), ["no", "yes"])
+        rows = name_rows(pd.unique(row_numbers[blank]))
+        notes.append(f"A blank in '{name}' is fitted as a category of its own: {rows}")
+    return filled, notes
 
 
 def wanted(name: str, options: ColumnOptions) -> bool:

@@ -35,7 +35,11 @@ def banded(values: pd.Series, weights: Floats, most: int = 8) -> pd.Series:
         inner = [a if a == b else f"{a} to {b}" for a, b in zip(starts, text[1:], strict=False)]
     else:
         inner = [f"{a} to {b}" for a, b in pairwise(text)]
-    labels = [f"Up to {text[0]}", *inner, f"Over {text[-1]}"]
+    labels = [
+        text[0] if whole and edges[0] == numbers.min() else f"Up to {text[0]}",
+        *inner,
+        f"Over {text[-1]}",
+    ]
     return pd.Series(pd.Categorical.from_codes(np.searchsorted(edges, numbers), labels), values.index)
 
 

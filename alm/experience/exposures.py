@@ -32,6 +32,7 @@ class Exposures:
     member: Ints | None  # codes that say only which rows belong together
     source: Ints  # the position of the input row that each came from
     row_numbers: np.ndarray  # of every input row
+    vanished: Bools | None = None  # missing from the next census, when nothing says whether by this decrement
     paths: tuple[Path, ...] = ()
     notes: tuple[str, ...] = field(default=())
 

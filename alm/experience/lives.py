@@ -8,6 +8,7 @@ import pandas as pd
 
 from alm.experience.columns import read_yes_no
 from alm.experience.exposures import Exposures, name_rows
+from alm.experience.options import Decrement
 from alm.experience.records import Records
 from alm.experience.splitting import Clock, DateClock, YearClock, split_lives
 from alm.plan.bands import OLDEST
@@ -16,11 +17,13 @@ from esg.common.cells import name_key
 from esg.common.errors import bad_input
 
 _PER_YEAR = {None: 1, "years": 1, "quarters": 4, "months": 12, "days": 365.25}
-_FLAGS = {
-    "mortality": ("died", "dead", "death", "isdead"),
+FLAGS: dict[Decrement, tuple[str, ...]] = {
+    "mortality": ("died", "dead", "death", "deceased", "isdead"),
     "retirement": ("retired",),
     "turnover": ("terminated",),
 }
+EXIT_DATES = ("exit_date", "death_date", "retirement_date")
+_SAME_EXIT = 31  # days: a pension starts on the first of the month after the last day of work
 _BACKWARDS = "the exit is before the entry", "correct one of them"
 
 
@@ -42,7 +45,7 @@ def read_lives(records: Records) -> Exposures:
         raise bad_input("a row per life gives central exposure", "leave it out", where="--basis")
     keys = records.keys()
     happened, used = _events(records)
-    dated = "exit_date" in table or "death_date" in table
+    dated = "exit_date" in table or "death_date" in table or not ("duration" in table or "exit_age" in table)
     spells = _from_dates(records, keys, happened) if dated else _from_years(records, keys, happened)
     if records.member is not None:
         order = np.lexsort((spells.stop, spells.start + spells.shift, records.member))
@@ -100,26 +103,35 @@ def _flag_column(records: Records, usual: tuple[str, ...]) -> str | None:
 def _events(records: Records) -> tuple[Bools, tuple[str, ...]]:
     """Whose exit is the event, and the column that says so."""
     table, options = records.table, records.options
-    if column := _flag_column(records, ("events", *_FLAGS.get(options.decrement or "", ()))):
+    if column := _flag_column(records, ("events", *(FLAGS[options.decrement] if options.decrement else ()))):
         return read_yes_no(table, column) == 1, (column,)
     if "event_time" in table and not options.event:
         return table.numbers("event_time", low=0, optional=True) > 0, ()
-    if "death_date" in table and options.decrement == "mortality" and not options.event:
-        return ~table.blank("death_date"), ()
+    if (own := _own_date(options.decrement)) in table and not options.event:
+        return ~table.blank(own), ()
     column = next((name for name in ("reason", "status") if name in table), None)
-    if column is None:
+    if not (column or options.event) and options.decrement == "turnover" and "retirement_date" in table:
+        left, *others = (_day(records.dates(name, optional=True)) for name in EXIT_DATES)
+        return ~np.isnan(left) & ~(np.fmin(*others) <= left + _SAME_EXIT), ()
+    if column is None and (options.decrement or options.event or "retirement_date" not in table):
         fix = "add an event column of 1 and 0, or a reason column; or name one with --event"
         raise bad_input("nothing says which exits are events", fix, file=table.path)
-    if not (options.decrement or options.event):
+    if column is None or not (options.decrement or options.event):
         fix = "add --decrement mortality, retirement or turnover; or --event and one of the reasons"
         raise bad_input(
-            "the file gives reasons for exit, and the one to study is not known", fix, file=table.path
+            "the file gives several kinds of exit, and the one to study is not known", fix, file=table.path
         )
     outcomes = records.outcomes(column)
     if "exit_date" in table and column == "reason":
-        unexplained = table.blank("reason") & ~table.blank("exit_date") & (table.blank("exit_date").any())
+        # Where every row has an exit date, survivors carry the period's end.
+        unexplained = table.blank("reason") & ~table.blank("exit_date") & table.blank("exit_date").any()
         table.flag(unexplained, "reason", "there is an exit date but no reason", "enter one, such as other")
     return outcomes == "event", ()
+
+
+def _own_date(decrement: Decrement | None) -> str:
+    """The column that holds the date of this decrement, where it has one."""
+    return {"mortality": "death_date", "retirement": "retirement_date"}.get(decrement or "", "no column")
 
 
 def _day(day: date | np.ndarray) -> Floats:
@@ -131,13 +143,17 @@ def _from_dates(records: Records, keys: pd.DataFrame, happened: Bools) -> _Spell
     """Both the day of entry and the day of exit are exposed."""
     table, options = records.table, records.options
     records.refuse("durations", "time_unit")
-    exits = np.fmin.reduce(
-        [_day(records.dates(c, optional=True)) for c in ("exit_date", "death_date") if c in table]
-    )
-    unended = table.blank("exit_date") & table.blank("death_date")
+    ends = {name: _day(records.dates(name, optional=True)) for name in EXIT_DATES}
+    retired = None
+    if options.decrement == "mortality" and "retirement_date" in table:
+        retired = ends.pop("retirement_date")  # where a retiree's exposure starts
+        ends["exit_date"][ends["exit_date"] <= retired] = np.nan  # that was the end of work, not of cover
+    exits = np.fmin.reduce(list(ends.values()))
+    unended = np.logical_and.reduce([table.blank(name) for name in ends])
     table.flag(happened & unended, None, "there is an event but no exit date", "enter the date")
-    if "death_date" in table:
-        happened &= ~(exits < _day(records.dates("death_date", optional=True)))  # died after leaving
+    unended |= np.isnan(exits) & (retired is not None)
+    if (own := _own_date(options.decrement)) in table:  # it is no event if it came after leaving
+        happened &= ~(exits + _SAME_EXIT * (own == "retirement_date") < ends[own])
     if options.end is None and unended.any():
         fix = "add --end and the last day that the file covers"
         raise bad_input("some lives have no exit date, so the period's end is needed", fix, file=table.path)
@@ -170,6 +186,9 @@ def _from_dates(records: Records, keys: pd.DataFrame, happened: Bools) -> _Spell
         clocks["year"] = DateClock(np.full(len(table), np.datetime64("0000-01-01")))
     last = _day(options.end or date.max)
     start = np.maximum(entries, _day(options.start or date.min))
+    if retired is not None:
+        table.flag(exits < retired, None, "the death is before the retirement", "correct one of them")
+        start = np.maximum(start, np.nan_to_num(retired, nan=np.inf))
     return _Spells(start, np.fmin(exits, last) + 1, clocks, exits <= last)
 
 

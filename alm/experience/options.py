@@ -24,6 +24,8 @@ class ColumnOptions(Settings):
     """Columns not to learn from."""
     categories: tuple[str, ...] = ()
     """Columns of numbers that are codes, not amounts."""
+    day_first: bool | None = None
+    """Settles dates such as 01/02/1970."""
     folds: int = Field(5, ge=2, le=20)
     """Members are held out in this many parts."""
     seed: int = Field(1, ge=0, lt=2**63)
@@ -51,8 +53,6 @@ class ExperienceOptions(ColumnOptions):
     """The unit of `duration` and `event_time`. The default is years."""
     absent: Literal["event", "other"] | None = None
     """With censuses: whether a member who is missing from the next one had the event."""
-    day_first: bool | None = None
-    """Settles dates such as 01/02/1970."""
     by: tuple[str, ...] | None = None
     """The covariates that form the groups for credibility. The default is sex, or else one group."""
     interactions: tuple[tuple[str, str], ...] = ()

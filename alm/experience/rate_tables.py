@@ -37,7 +37,7 @@ def adjusted_tables(assumption: Assumption, exposures: Exposures, rates: Floats)
             values = [
                 _moved(own, _of_sex(bands, sex), exposures.likelihood) for sex, own in enumerate(table.values)
             ]
-            found.append(replace(table, values=np.array(values)))
+            found.append(replace(table, values=np.array(values), before=table.values))
     return found
 
 

@@ -8,32 +8,30 @@ from alm.experience.cells import read_cells
 from alm.experience.censuses import read_censuses, stack
 from alm.experience.columns import is_sex, read_private, resolved, set_aside_codes
 from alm.experience.exposures import MOST_ROWS, Exposures
-from alm.experience.lives import read_lives
-from alm.experience.options import ExperienceOptions
+from alm.experience.lives import EXIT_DATES, FLAGS, read_lives
+from alm.experience.options import Decrement, ExperienceOptions
 from alm.experience.records import ALIASES, EVENT_HEADINGS, KEYS, Records
 from alm.plan.bands import parse_band
 from esg.common.cells import name_key
 from esg.common.errors import bad_input
+from esg.common.tables import Table
 
-_ENDS = ("exit_date", "death_date", "exit_age", "duration")
+_ENDS = (*EXIT_DATES, "exit_age", "duration")
 
 
 def read_exposures(paths: Sequence[Path | str], options: ExperienceOptions) -> Exposures:
     """One file of cells, lives or censuses; or a file for each census."""
     tables = [read_private(path, ALIASES, options.columns) for path in paths]
     files = tuple(table.path for table in tables)
-    if len(tables) > 1 and not all("member" in table and "status" in table for table in tables):
-        raise bad_input(
-            "several files must be censuses, each with member and status columns", "give one file"
-        )
+    if len(tables) > 1 and not all("member" in table for table in tables):
+        raise bad_input("several files must be censuses, each with a member column", "give one file")
     table = stack(tables) if len(tables) > 1 else tables[0]
     if len(table) > MOST_ROWS:
         raise bad_input(f"the file is over the limit of {MOST_ROWS:,} rows", "add the rows up into cells")
     if options.decrement is None and not options.event:
-        heading = name_key(table.headings.get("events", ""))
-        named = [d for d, headings in EVENT_HEADINGS.items() if heading in map(name_key, headings)]
-        named += ["mortality"] * ("death_date" in table and "reason" not in table)
-        options = options.model_copy(update={"decrement": next(iter(named), None)})
+        options = options.model_copy(update={"decrement": _evident_decrement(table)})
+    if options.decrement == "mortality":
+        _drop_partial_service(table)
     if "expected_rate" in table:  # then nothing has to be looked up
         for name, is_known in (
             ("sex", is_sex),
@@ -43,15 +41,43 @@ def read_exposures(paths: Sequence[Path | str], options: ExperienceOptions) -> E
         ):
             set_aside_codes(table, name, is_known)
     records = Records(table, resolved(options, table, ALIASES, (*KEYS, *["status"] * ("exposure" in table))))
+    lives = options.decrement == "participation" or any(name in table for name in _ENDS)
     if "exposure" in table:
         found = read_cells(records)
-    elif "member" in table and "status" in table and ("census_date" in table or "year" in table):
+    elif (
+        "member" in table and ("census_date" in table or "year" in table) and ("status" in table or not lives)
+    ):
+        if "events" in table:
+            raise bad_input("there are events but no column named 'exposure'", "add it", file=table.path)
         records.refuse("lives with exit dates", "end")
         found = read_censuses(records)
-    elif options.decrement == "participation" or any(name in table for name in _ENDS):
+    elif lives:
         found = read_lives(records)
     else:
         fix = "give exposure and events; or exit_date, exit_age or duration for each life; or member, status "
         fix += "and census_date. --column NAME=HEADING names a column"
         raise bad_input("this is not a file of cells, lives or censuses", fix, file=table.path)
     return replace(found, paths=files)
+
+
+def _evident_decrement(table: Table) -> Decrement | None:
+    """The one decrement that the headings speak of."""
+    if "events" in table:
+        heading = name_key(table.headings["events"])
+        if named := [d for d, headings in EVENT_HEADINGS.items() if heading in map(name_key, headings)]:
+            return named[0]
+    if "reason" in table or "exposure" in table:
+        return None
+    flagged = {d for d, flags in FLAGS.items() if set(flags) & set(map(name_key, table.columns))}
+    if "death_date" in table and not ("retirement_date" in table and table.blank("retirement_date").any()):
+        flagged.add("mortality")
+    return flagged.pop() if len(flagged) == 1 else None
+
+
+def _drop_partial_service(table: Table) -> None:
+    """Retirees' service is often not kept, and mortality does not go by it."""
+    has_entry = any(name in table for name in ("entry_date", "retirement_date", "census_date"))
+    for name in ("service", "hire_date") if has_entry else ("service",):
+        if name in table and table.blank(name).any():
+            table.notes.append(f"Left out as partly blank: {table.headings.pop(name)}")
+            del table.columns[name]

@@ -14,7 +14,7 @@ from alm.experience.likelihood import Basis
 from alm.experience.options import Decrement, ExperienceOptions
 from alm.plan.bands import OLDEST, SEXES, read_bands, read_sexes
 from alm.plan.members import OPEN_BAND_YEARS
-from esg.common.arrays import Floats, Ints
+from esg.common.arrays import Bools, Floats, Ints
 from esg.common.cells import as_text, name_key
 from esg.common.errors import bad_input
 from esg.common.tables import Table
@@ -33,14 +33,23 @@ ALIASES = {
     "expected": ("expected events", "expected deaths", "expected retirements", "expected terminations"),
     "sex": ("gender",),
     "age": ("age band", "age group", "attained age"),
-    "service": ("yos", "years of service", "service band"),
+    "service": ("yos", "years of service", "service band", "service years", "credited service", "svc"),
     "year": ("calendar year", "plan year", "fiscal year", "census year"),
     "group": ("plan group", "benefit group"),
-    "birth_date": ("dob", "date of birth", "born"),
-    "hire_date": ("doh", "date of hire", "hired"),
+    "birth_date": ("dob", "date of birth", "born", "birthday"),
+    "hire_date": ("doh", "date of hire", "hired", "employment date"),
     "entry_date": ("entry", "start date", "issue date", "date of entry", "entered", "coverage start"),
-    "exit_date": ("exit", "end date", "termination date", "term date", "date of exit", "coverage end"),
+    "exit_date": (
+        "exit",
+        "end date",
+        "termination date",
+        "term date",
+        "date of exit",
+        "coverage end",
+        "date of termination",
+    ),
     "death_date": ("date of death", "dod"),
+    "retirement_date": ("date of retirement", "retire date", "dor"),
     "entry_age": ("age at entry", "issue age"),
     "exit_age": ("age at exit",),
     "duration": ("time observed", "years observed"),
@@ -54,12 +63,17 @@ ALIASES = {
 OUTCOMES = {
     name_key(word): outcome
     for outcome, words in {
-        "active": "active, a, employee, in force, none, censored, alive",
+        "active": "active, a, act, employee, in force, none, censored, alive, leave, on leave, "
+        "leave of absence, loa",
         "mortality": "death, died, dead, deceased, d",
-        "retirement": "retirement, retired, retiree, r, pensioner, early retirement, normal retirement",
-        "turnover": "turnover, termination, terminated, t, withdrawal, withdrew, quit, resigned, left, "
-        "resignation, dismissed, lapse, lapsed, surrender, deferred, vested, terminated vested, tv",
-        "other": "other, disability, disabled, transfer, transferred, spouse, survivor, beneficiary, child",
+        "retirement": "retirement, retired, retiree, r, ret, pensioner, early retirement, normal retirement, "
+        "service retirement",
+        "turnover": "turnover, termination, terminated, t, term, withdrawal, withdrew, quit, resigned, left, "
+        "resignation, dismissed, layoff, laid off, lapse, lapsed, surrender, deferred, vested, tv, "
+        "terminated vested, term vested, deferred vested",
+        "survivor": "survivor, surviving spouse, beneficiary, widow, widower",
+        "dependent": "spouse, child, dependent",
+        "other": "other, disability, disabled, disability retirement, transfer, transferred",
     }.items()
     for word in words.split(", ")
 }
@@ -86,12 +100,12 @@ class Records:
     def member(self) -> Ints | None:
         return columns.read_members(self.table)
 
-    def dates(self, column: str, *, optional: bool = False) -> np.ndarray:
+    def dates(self, column: str, *, optional: Bools | bool = False) -> np.ndarray:
         latest = (self.options.end or date.today()) if column == "birth_date" else columns.LATEST
         return self.table.dates(column, latest, day_first=self.options.day_first, optional=optional)
 
-    def keys(self) -> pd.DataFrame:
-        """By input row. A band keeps both of its ends."""
+    def keys(self, needed: Bools | bool = True) -> pd.DataFrame:
+        """By input row. A band keeps both of its ends. Rows that are not `needed` may have blanks."""
         table, found = self.table, pd.DataFrame(index=pd.RangeIndex(len(self.table)))
         if "sex" in table:
             self.refuse("a file with no sex column", "sex")
@@ -104,11 +118,13 @@ class Records:
                 low = np.where(np.isinf(low), np.maximum(high - OPEN_BAND_YEARS + 1, 0), low)
                 high = np.where(np.isinf(high), low + OPEN_BAND_YEARS - 1, high)
                 found[name], found[f"{name}_to"] = low, np.minimum(high, OLDEST)
-        for name in ("sex", "age", "service", "year"):
+        for name in ("sex", "age", "service"):
             if name in table:
-                table.flag(table.blank(name), name, "the cell is empty or an error", f"enter the {name}")
+                table.flag(
+                    table.blank(name) & needed, name, "the cell is empty or an error", f"enter the {name}"
+                )
         if "year" in table:
-            found["year"] = read_bands(table, "year", most=2200)[0]
+            found["year"] = columns.read_years(table)
         if "group" in table:
             found["group"] = columns.read_categories(table, "group")
         return found
@@ -156,12 +172,15 @@ class Records:
         others = columns.read_covariates(table, chosen, options)
         standard = table.numbers("expected_rate", low=0, high=1)[source] if "expected_rate" in table else None
         table.problems.raise_any()
+        others, blanks = columns.without_blanks(
+            others.iloc[source].reset_index(drop=True), table.row_numbers[source]
+        )
         own = {
             name: self._as_covariate(keys, name)
             for name in KEYS
             if name in keys and columns.wanted(name, options)
         }
-        covariates = pd.DataFrame(own, keys.index).join(others.iloc[source].reset_index(drop=True))
+        covariates = pd.DataFrame(own, keys.index).join(others)
         return Exposures(
             layout=layout,
             basis=basis,
@@ -174,7 +193,7 @@ class Records:
             member=None if self.member is None else self.member[source],
             source=source,
             row_numbers=table.row_numbers,
-            notes=(*table.notes, *notes, *left_out),
+            notes=(*table.notes, *notes, *left_out, *blanks),
         )
 
     def _as_covariate(self, keys: pd.DataFrame, name: str) -> pd.Series | pd.Categorical:
@@ -195,5 +214,5 @@ class Records:
                 usual = lives * events.mean()
                 telling = np.where(hits == 0, usual, (hits == lives) * (lives - usual)).max() > _TOO_MANY
             if telling:
-                found[column] = "as giving the outcome away (--covariate keeps one)"
+                found[column] = columns.GIVEN_AWAY
         return found

@@ -16,6 +16,7 @@ from esg.common.errors import bad_input
 
 _SHAPE = "PubG.H-2010"  # carries mortality beyond the ages studied when no other table is known
 _FAR = 5  # times
+_DOUBTFUL = 0.05  # the share by which unexplained exits may leave the events in doubt
 
 
 def named_standard(
@@ -77,7 +78,22 @@ def with_standard(exposures: Exposures, named: Assumption | None, study: Assumpt
         )
     if study and named and not (study.place(exposures.keys).table >= 0).all():
         exposures = replace(exposures, standard=exposures.rates * (study.place(exposures.keys).table >= 0))
+    _check_vanished(exposures)
     return exposures.noting(*_cautions(exposures))
+
+
+def _check_vanished(exposures: Exposures) -> None:
+    """Many censuses list those who left with a benefit, and drop the rest."""
+    if exposures.vanished is None:
+        return
+    at_risk = exposures.fitted_rows | ~exposures.rates.any()  # with no events, the file's overall rate is 0
+    vanished, recorded = exposures.vanished & at_risk, exposures.sample().events.sum()
+    if vanished.sum() > _DOUBTFUL * recorded:
+        raise bad_input(
+            f"the statuses record {recorded:,.0f} cases of {exposures.decrement}, but {vanished.sum():,} "
+            f"members at risk of it are missing from the next census ({exposures.name_rows(vanished)})",
+            "add --absent event if they are cases too, or --absent other if they are not",
+        )
 
 
 def _cautions(exposures: Exposures) -> list[str]:
@@ -104,13 +120,14 @@ def fitted_tables(
     exposures: Exposures, rates: Floats, base: Assumption | None
 ) -> tuple[list[RateTable], list[str]]:
     """`rates` as tables in the shape of `base`, with notes on what had to be assumed."""
-    notes, keys = [], exposures.keys
+    notes, keys, borrowed = [], exposures.keys, False
     if exposures.decrement == "participation":  # a study takes one share
         exposures = replace(exposures, keys=keys.filter(["group"]))
     elif base is None and exposures.decrement == "mortality" and "age" in keys:
         base = standard_assumption(_SHAPE, None, "mortality", 2010, Sources(Path()))
         if "sex" not in keys:
             base = Assumption.of(RateTable("age", np.tile(base.tables[0].values.mean(axis=0), (2, 1))))
+        borrowed = True
         notes.append(f"Outside the ages studied, the written table has the shape of {_SHAPE}")
     if base is None:
         return [observed_table(exposures, rates, _usual_axis(exposures))], notes
@@ -130,4 +147,4 @@ def fitted_tables(
     changed = {(table.setting, table.position) for table in tables}
     if idle := dict.fromkeys(t.setting for t in base.tables if (t.setting, t.position) not in changed):
         notes.append(f"Unchanged in whole or part, for want of experience: {', '.join(idle)}")
-    return tables, notes
+    return [replace(table, before=None) if borrowed else table for table in tables], notes

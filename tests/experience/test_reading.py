@@ -145,7 +145,7 @@ def test_labels_are_merged_by_case_and_odd_codes_are_kept(saved):
     found = read(
         saved(
             "sex,job,exposure,events,expected_rate\n1,Field,9,0,1%\n2,field "
-            ",9,0,1%\n1,,9,1,1%\n2,Field,9,1,1%\n"
+            ",9,0,1%\n1,,9,1,1%\n2,Field.,9,1,1%\n"
         )
     )
     assert found.covariates["job"].tolist() == ["Field", "Field", "(blank)", "Field"]

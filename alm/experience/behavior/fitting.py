@@ -11,13 +11,13 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax, logsumexp, softmax
 from sklearn.cluster import KMeans
 
-from alm.experience.behavior.model import FELT, NONE, BehaviorModel
+from alm.experience.behavior.model import FELT, MEDICARE, NONE, BehaviorModel
 from alm.experience.behavior.panel import Panel
 from esg.common.arrays import Floats
 
 MOST_TYPES = 6
 # Normal priors on the log odds: traits are many and mostly weak, while habits can be nearly absolute.
-_TRAIT_SD, _HABIT_SD, _TYPE_SD = 0.25, 3.0, (2.0, 0.3, 1.0)
+_TRAIT_SD, _MEDICARE_SD, _HABIT_SD, _TYPE_SD = 0.25, 1.0, 3.0, (2.0, 0.3, 1.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +60,7 @@ class _Likelihood:
         parts = structure.inputs(context), self.chosen, panel.traits * ~first, panel.traits * first
         self.inputs = np.concatenate(parts)
         self.spans = [structure.span(d) for d in range(len(structure.decisions))]
-        self.made = [structure.arises(d, context, panel.codes) * 1.0 for d in range(len(self.spans))]
+        self.made = panel.made * 1.0
 
     def forward(self, weights: Floats, by_type: Floats) -> tuple[Floats, Floats]:
         """Log chances [decision, type, row] of what was decided, and chances [choice, type, row]."""
@@ -108,6 +108,7 @@ class Fitter:
         sds = np.full((len(self._likelihood.inputs), choices), _TRAIT_SD)
         sds[: len(names)] = _HABIT_SD
         sds[1:4] = _TRAIT_SD * 2  # age and the premium
+        sds[[names.index(name) for name in MEDICARE]] = _MEDICARE_SD
         this_year = len(names) - choices
         sds[this_year - 3 * choices : this_year] *= memory >= 1
         sds[this_year - choices : this_year] *= memory >= 2

@@ -14,6 +14,7 @@ if TYPE_CHECKING:  # a study needs no part of the fitting, which is slow to impo
     from alm.experience.behavior.panel import Panel
 
 _MOST_JOINERS = 1000
+_STRAY_DECLINES = 0.02  # a file of enrollees alone has a few who left within their first year
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +70,8 @@ def describe_members(fitted: "Fitted", panel: "Panel") -> Behavior:
     )
     joining = panel.context.joining
     rows = np.flatnonzero(joining if joining.any() else panel.is_first)
-    declined = panel.structure.position(ENROLLED) is not None and bool((panel.codes[joining, 0] == 0).any())
+    declines = (panel.codes[joining, 0] == 0).sum() * (panel.structure.position(ENROLLED) is not None)
+    declined = bool(declines > _STRAY_DECLINES * joining.sum())
     joiners = every.take(rows[:: -(-len(rows) // _MOST_JOINERS)])
     joiners = replace(
         joiners,

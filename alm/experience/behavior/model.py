@@ -19,6 +19,8 @@ from esg.common.arrays import Bools, Floats, Ints
 
 ENROLLED, PLAN, DRAW = "enrolled", "plan", "draw"
 NONE = -1  # the code of a decision that does not arise, such as the plan of someone who is not enrolled
+# Many leave or change plans on reaching Medicare, which a yearly record shows at either age.
+MEDICARE = ("age 65", "age 66", "65 or over")
 FELT = ("type", "premium increase", "first year")
 
 
@@ -39,9 +41,9 @@ class Scale:
     high: float = 0.0
 
     @classmethod
-    def of(cls, values: Floats) -> Self:
+    def of(cls, values: Floats, least_range: float = 1e-6) -> Self:
         known = values[~np.isnan(values)]
-        if not len(known) or np.ptp(known) < 1e-6:
+        if not len(known) or np.ptp(known) < least_range:
             return cls()
         return cls(float(known.mean()), float(known.std()), float(known.min()), float(known.max()))
 
@@ -97,14 +99,16 @@ class Structure:
         own = [np.ones(len(age)), age, age**2, self.increase(context.increase)]
         flags = np.array([context.gap == 0, context.joining, context.gap > 1])
         past = last * (context.gap == 1), last * (context.gap > 1), self.indicators(context.before)
-        return np.concatenate([np.array(own), flags, *past])
+        whole = np.floor(context.age) * self.age.varies
+        medicare = np.array([whole == 65, whole == 66, np.clip(whole, self.age.low, self.age.high) >= 65])
+        return np.concatenate([np.array(own), flags, medicare, *past])
 
     def input_names(self) -> list[str]:
         """Of `inputs`, and then of this year's choices."""
         own = ["constant", "age", "age squared", "premium increase", "first year", "joining", "after a gap"]
         choices = [f"{d.name} = {label}" for d in self.decisions for label in d.labels]
         times = "last year", "before a gap", "the time before", "this year"
-        return own + [f"{when}: {choice}" for when in times for choice in choices]
+        return [*own, *MEDICARE, *(f"{when}: {choice}" for when in times for choice in choices)]
 
     def felt(self, context: Context) -> Floats:
         return np.array([np.ones(len(context.gap)), self.increase(context.increase), context.gap == 0])

@@ -26,9 +26,13 @@ class Panel:
     traits: Floats  # [trait, row], standardized
     trait_names: tuple[str, ...]
     row_numbers: Ints
-    years: tuple[int, int]  # the first and last of the whole history
+    calendar: Ints  # the years of the whole history
     path: Path | None = None
     notes: tuple[str, ...] = ()
+
+    @property
+    def years(self) -> tuple[int, int]:
+        return int(self.calendar[0]), int(self.calendar[-1])
 
     @cached_property
     def is_first(self) -> Bools:
@@ -46,6 +50,30 @@ class Panel:
         last = np.where(first[:, None], NONE, np.roll(self.codes, 1, axis=0))
         before = np.where(first[:, None], NONE, np.roll(last, 1, axis=0))
         return Context(self.age, self.increase, gap, first & (self.year > self.years[0]), last, before)
+
+    @cached_property
+    def made(self) -> Bools:
+        """[decision, row]: the decision arose, and what the member wanted is known."""
+        positions = range(len(self.structure.decisions))
+        arises = np.array([self.structure.arises(d, self.context, self.codes) for d in positions])
+        return arises & (self.codes.T != NONE)
+
+    @cached_property
+    def unlisted_years_out(self) -> Ints:
+        """For each row out of the plan, how many of the history's years pass before the member's next row."""
+        place = np.searchsorted(self.calendar, self.year)
+        following = np.where(np.roll(self.is_first, -1), len(self.calendar), np.roll(place, -1))
+        return (following - place - 1) * (self.codes[:, 0] == 0)
+
+    def with_years_out(self) -> "Panel":
+        """With a row for each of those years, in which the member stayed out."""
+        times = self.unlisted_years_out + 1
+        later = np.arange(times.sum()) - np.repeat(times.cumsum() - times, times)
+        longer = self.take(np.repeat(np.arange(len(times)), times))
+        year = self.calendar[np.searchsorted(self.calendar, longer.year) + later]
+        usual = pd.Series(self.increase).groupby(self.year).median().reindex(year)
+        increase = np.where(later > 0, usual, longer.increase)
+        return replace(longer, year=year, age=longer.age + year - longer.year, increase=increase)
 
     def take(self, rows: np.ndarray) -> "Panel":
         names = "year", "codes", "age", "sex", "increase", "balance", "row_numbers"

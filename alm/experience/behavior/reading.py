@@ -10,8 +10,8 @@ from pydantic import Field
 from alm.experience import columns
 from alm.experience.behavior.model import DRAW, ENROLLED, NONE, PLAN, Decision, Scale, Structure
 from alm.experience.behavior.panel import Panel
+from alm.experience.behavior.traits import faced_increases, with_traits
 from alm.experience.exposures import name_rows
-from alm.experience.features import is_category
 from alm.experience.options import ColumnOptions
 from alm.plan.bands import OLDEST, read_sexes
 from alm.plan.sources import column_named
@@ -20,7 +20,7 @@ from esg.common.cells import as_number, name_key
 from esg.common.errors import bad_input
 from esg.common.tables import Table
 
-MOST_ROWS, MOST_CHOICES, MOST_DECISIONS, MOST_TRAITS = 500_000, 10, 6, 100
+MOST_ROWS, MOST_CHOICES, MOST_DECISIONS = 500_000, 10, 6
 ALIASES = {
     "member": columns.MEMBER,
     "year": ("plan year", "calendar year", "fiscal year"),
@@ -39,6 +39,8 @@ ALIASES = {
 }
 _USUAL_DECISIONS = (ENROLLED, PLAN, "public", "addon", DRAW)
 _INNER_BANDS = 4
+_LEAST_SPREAD = 0.005  # of premium increases; less is the rounding of premiums
+_UNLISTED = 0.2  # if more of those out than this have no row next year, the file drops them; deaths are fewer
 
 
 class BehaviorOptions(ColumnOptions):
@@ -67,14 +69,14 @@ def read_panel(path: Path | str, options: BehaviorOptions) -> Panel:
     if len(table) > MOST_ROWS:
         table.problems.add(f"the file is over the limit of {MOST_ROWS:,} rows", "use a sample of members")
     table.problems.raise_any()
-    member, year = columns.read_members(table), table.numbers("year", low=0, high=2200)
+    member, year = columns.read_members(table), columns.read_years(table)
     assert member is not None
     table.flag(year % 1 > 0, "year", "{} is not a whole year", "give a row for each year")
     repeated = pd.DataFrame({"member": member, "year": year}).duplicated().to_numpy() & ~np.isnan(year)
     table.flag(repeated, None, "this member already has a row for this year", "keep one")
     enrolled = columns.read_yes_no(table, ENROLLED) == 1 if ENROLLED in names else np.ones(len(table), bool)
     decisions, codes = zip(*(_read_decision(table, name, enrolled) for name in names), strict=True)
-    age, sex = _age_and_sex(table, year)
+    age, sex = _age_and_sex(table, year, options.day_first)
     known = {*ALIASES, *names} - {"sex", *(set(_USUAL_DECISIONS) - set(names))}
     options = columns.resolved(options, table, known, ("age", "premium"))
     chosen, notes = columns.choose_covariates(table, options, known, len(np.unique(member)))
@@ -86,7 +88,11 @@ def read_panel(path: Path | str, options: BehaviorOptions) -> Panel:
         for name, low, high in (("premium", 0, 1e7), ("premium_increase", -0.9, 1), ("balance", 0, 1e9))
     }
     table.problems.raise_any()
-    order, (traits, trait_names) = np.lexsort((year, member)), _standardized(covariates)
+    if DRAW in names:
+        notes += _hide_limited_draws(
+            table, decisions[names.index(DRAW)], codes[names.index(DRAW)], amounts["balance"]
+        )
+    order = np.lexsort((year, member))
     panel = Panel(
         structure=Structure(
             decisions, Scale.of(age) if columns.wanted("age", options) else Scale(), Scale(), False
@@ -98,18 +104,19 @@ def read_panel(path: Path | str, options: BehaviorOptions) -> Panel:
         sex=sex[order],
         increase=amounts["premium_increase"][order],
         balance=amounts["balance"][order],
-        traits=traits[:, order],
-        trait_names=trait_names,
+        traits=np.zeros((0, len(order))),
+        trait_names=(),
         row_numbers=table.row_numbers[order],
-        years=(int(year.min()), int(year.max())),
+        calendar=np.unique(year).astype(int),
         path=table.path,
         notes=(*table.notes, *notes),
     )
     if (panel.context.gap == 1).sum() < 10 or panel.member[-1] + 1 < 2 * options.folds:
         message = "too few members are seen in two years running"
         raise bad_input(message, "check the member and year columns, or add history", file=table.path)
-    if "premium_increase" not in table:
-        panel = replace(panel, increase=_increases(panel, amounts["premium"][order]))
+    panel = with_traits(panel, covariates.iloc[order].reset_index(drop=True), bool(options.covariates))
+    premium = None if "premium_increase" in table else amounts["premium"][order]
+    panel = replace(panel, increase=faced_increases(panel, premium))
     return _settled(panel, columns.wanted("premium", options))
 
 
@@ -141,11 +148,23 @@ def _draws(table: Table, enrolled: Bools) -> Floats:
         table.flag(
             enrolled & (allowance == 0), "allowance", "the allowance is 0", "enter it, or remove the row"
         )
-        if np.nanmax(drawn, initial=0) > 1:  # dollars
+        # Amounts that all stay under 100 beside an allowance far above it are percentages with no sign.
+        if (most := np.nanmax(drawn, initial=0)) > 100 or 1 < most > np.nanmax(allowance, initial=0) / 5:
             drawn = drawn / np.where(allowance > 0, allowance, np.nan)
     fix = "write a share such as 0.9 or 90%, or dollars beside an allowance column"
     table.flag(enrolled & (drawn > 1 + 1e-9), DRAW, "the draw is over 100% of the allowance", fix)
     return drawn
+
+
+def _hide_limited_draws(table: Table, draw: Decision, codes: Ints, balance: Floats) -> list[str]:
+    """A draw that emptied the account shows what was left, not what the member wanted."""
+    limited = (balance == 0) & (codes != NONE) & (codes < len(draw.labels) - 1)
+    if not (limited.any() and (balance > 0).any()):  # an account that lapses each year is always empty
+        return []
+    codes[limited] = NONE
+    return [
+        f"Draws limited by an empty account are not learned from: {name_rows(table.row_numbers[limited])}"
+    ]
 
 
 def _banded(name: str, amounts: Floats) -> tuple[Decision, Ints]:
@@ -168,11 +187,11 @@ def _banded(name: str, amounts: Floats) -> tuple[Decision, Ints]:
     return Decision(name, tuple(labels), tuple(bands.mean())), every
 
 
-def _age_and_sex(table: Table, year: Floats) -> tuple[Floats, Floats]:
+def _age_and_sex(table: Table, year: Floats, day_first: bool | None) -> tuple[Floats, Floats]:
     age = table.numbers("age", low=0, high=OLDEST, optional="age" not in table)
     if "age" not in table and "birth_date" in table:
         latest = pd.Timestamp(int(np.clip(np.nanmax(year, initial=0), 1900, 2200)), 12, 31).date()
-        born = table.dates("birth_date", latest).astype(float) / 365.25 + 1970
+        born = table.dates("birth_date", latest, day_first=day_first).astype(float) / 365.25 + 1970
         age = np.floor(year - born + 0.5)  # nearest, on January 1
         table.flag(~table.blank("birth_date") & ((age < 0) | (age > OLDEST)), "birth_date", *_NO_AGE)
     if "sex" in table:
@@ -184,37 +203,7 @@ def _age_and_sex(table: Table, year: Floats) -> tuple[Floats, Floats]:
 _NO_AGE = "the date does not fit the year", "correct it"
 
 
-def _standardized(covariates: pd.DataFrame) -> tuple[Floats, tuple[str, ...]]:
-    found = {}
-    for name, column in covariates.items():
-        if is_category(column):
-            for label in column.value_counts().sort_index().sort_values(kind="stable").index[:-1]:
-                has = (column == label).to_numpy()  # a rare label is not scaled up as far, so it shrinks more
-                found[f"{name} = {label}"] = (has - has.mean()) / max(has.std(), 0.2)
-        else:
-            low, high = column.quantile([0.005, 0.995])  # one wild value must not set the scale
-            found[name] = Scale.of(column.clip(low, high).to_numpy())(column.to_numpy())
-    if len(found) > MOST_TRAITS:
-        message = f"the covariates make {len(found)} terms, over the limit of {MOST_TRAITS}"
-        raise bad_input(message, "name fewer with --covariate")
-    return np.array(list(found.values())).reshape(len(found), len(covariates)), tuple(found)
-
-
-def _increases(panel: Panel, premium: Floats) -> Floats:
-    """The rise in premium that each member faced before deciding.
-
-    A premium that depends on the plan chosen, or is missing for those who left, gives the decision away.
-    Then everyone gets the median rise among those who stayed in last year's plan.
-    """
-    premium = np.where(premium > 0, premium, np.nan)
-    own = np.where(panel.context.gap == 1, premium / np.roll(premium, 1) - 1, np.nan)
-    plan = panel.structure.position(PLAN)
-    if plan is None and not np.isnan(premium).any():
-        return own
-    held = np.zeros(len(own)) if plan is None else panel.context.last[:, plan]
-    stayed = pd.Series(own if plan is None else np.where(held == panel.codes[:, plan], own, np.nan))
-    by_plan, by_year = (stayed.groupby(keys).transform("median") for keys in ([panel.year, held], panel.year))
-    return by_plan.fillna(by_year).to_numpy()
+_NO_LEAVER = "No one leaves before the history's last year. Give each leaver a row with N under enrolled"
 
 
 def _settled(panel: Panel, use_premiums: bool) -> Panel:
@@ -224,13 +213,20 @@ def _settled(panel: Panel, use_premiums: bool) -> Panel:
     if structure.position(ENROLLED) is not None:
         out = panel.context.last[:, 0] == 0
         structure = replace(structure, leaving_is_final=not panel.codes[out, 0].any())
-        notes += ["No one enrolls again after a year out, so leaving is final"] * structure.leaving_is_final
+        left = (panel.codes[:, 0] == 0) & (panel.year < panel.years[1])
+        if structure.leaving_is_final:
+            notes.append(
+                "No one enrolls again after a year out, so leaving is final" if left.any() else _NO_LEAVER
+            )
         if len(stops := stops[panel.codes[stops, 0] == 1]):
             notes.append(
                 "Members whose rows stop while they are enrolled are taken as deaths, not as leavers: "
                 + name_rows(np.sort(panel.row_numbers[stops]))
             )
-    increase = Scale.of(panel.increase) if use_premiums else Scale()
+        if not structure.leaving_is_final and np.mean(panel.unlisted_years_out[left] > 0) > _UNLISTED:
+            notes.append("A leaver is taken to stay out until their next row, or to the history's end")
+            panel = panel.with_years_out()
+    increase = Scale.of(panel.increase, _LEAST_SPREAD) if use_premiums else Scale()
     if increase.varies and len(np.unique(panel.increase[~np.isnan(panel.increase)].round(3))) < 8:
         notes.append(
             "Few different premium increases were seen, "

@@ -58,8 +58,9 @@ class Driver:
             problems.add(
                 "the model has no draws", "add a draw column to the history", where="behavior.account"
             )
-        if settings.account and not (
-            settings.account.balance or settings.account.credit or settings.account.plan_pays == "shortfall"
+        account, own_balances = settings.account, np.nansum(self.behavior.current.balance)
+        if account and not (
+            account.balance or account.credit or own_balances or account.plan_pays == "shortfall"
         ):
             problems.add(
                 "the account never holds anything", "give it a balance or a credit", where="behavior.account"

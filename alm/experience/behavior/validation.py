@@ -47,10 +47,7 @@ def validate(panel: Panel, types: int, folds: int, seed: int) -> Validation:
 def _log_loss(panel: Panel, losses: Floats) -> pd.DataFrame:
     """Per member-year that has a history behind it, with the error of each model's gap to the full one."""
     structure, rows = panel.structure, []
-    made = np.array(
-        [structure.arises(d, panel.context, panel.codes) for d in range(len(structure.decisions))]
-    )
-    scored = made.any(axis=0) & ~panel.is_first
+    scored = panel.made.any(axis=0) & ~panel.is_first
     for name, loss in zip(MODELS, losses[:, :, scored], strict=True):
         gap = (loss - losses[-1][:, scored]).sum(axis=0)
         rows.append(
@@ -71,7 +68,7 @@ def _log_loss(panel: Panel, losses: Floats) -> pd.DataFrame:
 def _replayed(fitted: Fitted, panel: Panel, copies: int, rng: np.random.Generator) -> Panel:
     """Each member's years over again, from their first year's decisions and in the context that they had."""
     if panel.structure.leaving_is_final:
-        panel = _carried_on(panel)
+        panel = panel.with_years_out()  # a replay in which a leaver stays needs the years after
     chances = fitted.type_chances(panel)[panel.is_first]
     size, members = len(panel.member), len(chances)
     member = (panel.member + members * np.arange(copies)[:, None]).ravel()
@@ -88,25 +85,13 @@ def _replayed(fitted: Fitted, panel: Panel, copies: int, rng: np.random.Generato
     return replace(panel, codes=codes)
 
 
-def _carried_on(panel: Panel) -> Panel:
-    """Rows stop when a member leaves for good. A replay in which they stay needs the years after."""
-    times = np.ones(len(panel.year), dtype=int)
-    left = panel.last_rows[panel.codes[panel.last_rows, 0] == 0]
-    times[left] += panel.years[1] - panel.year[left]
-    later = np.arange(times.sum()) - np.repeat(times.cumsum() - times, times)
-    longer = panel.take(np.repeat(np.arange(len(times)), times))
-    usual = pd.Series(panel.increase).groupby(panel.year).median().reindex(longer.year + later)
-    increase = np.where(later > 0, usual, longer.increase)
-    return replace(longer, year=longer.year + later, age=longer.age + later, increase=increase)
-
-
 def _tally(panel: Panel) -> pd.DataFrame:
     """Cases and hits for each decision and measure, and the variance of the hits with members as units."""
     structure, gap, found = panel.structure, panel.context.gap, {}
     first: Ints = np.flatnonzero(panel.is_first)[panel.member]
     for position, decision in enumerate(structure.decisions):
         now, last = panel.codes[:, position], panel.context.last[:, position]
-        made = structure.arises(position, panel.context, panel.codes)
+        made = panel.made[position]
         running = made & (gap == 1) & (last != NONE)
         measures: dict[str, tuple[Bools, Bools]] = {"Same as last year": (running, now == last)}
         if not (decision.name == ENROLLED and structure.leaving_is_final):

@@ -6,26 +6,29 @@ from pathlib import Path
 import numpy as np
 
 from alm.experience.behavior.analysis import PERCENTILES, BehaviorFit
+from alm.experience.behavior.model import ENROLLED
 from alm.experience.behavior.model_file import behavior_text
 from alm.report.charts.specs import Bars, Fan, Lines
 from alm.report.columns import Column
 from alm.report.exhibit import Exhibit
 from alm.report.experience.member_values import member_exhibits
 from alm.report.experience.shared import closing_page, liability_change
-from alm.report.formats import count, listing, points
-from alm.report.pages import Page, Passage, Report
+from alm.report.formats import count, listing, money, percent, points
+from alm.report.pages import KeyFigure, Page, Passage, Report, Summary
 from alm.report.writer import write_report
 from alm.study.behavior import BehaviorStudy
 from esg.common.output import write_csv
 
 MODELS = {"independent": "Independent years", "markov": "One-year Markov chain", "sequence": "Whole history"}
+_BARS = 5
 _CASES = {"study": "The study without behavior", "behavior": "With the fitted behavior"}
 _PASSAGES = (
     Passage(
         "The model",
         "Each member has a lasting type that is never seen directly. "
         "A decision depends on the type, on traits "
-        "and age, on the premium increase, on the last two years' decisions, and on the year's earlier ones. "
+        "and age, on reaching Medicare, on the premium increase, "
+        "on the last two years' decisions, and on the year's earlier ones. "
         "Every past decision, in its context, updates the chances of the member's type.",
     ),
     Passage(
@@ -106,6 +109,9 @@ def _measure(name: str, fit: BehaviorFit) -> Column:
 
 def groups(fit: BehaviorFit) -> Exhibit:
     table = fit.groups
+    measures = {name: _measure(name, fit) for name in table.columns[3:]}
+    shares = [name for name, column in measures.items() if column.unit == "percent"][:_BARS]
+    charted = len(table) > 1 and bool(shares)
     return Exhibit(
         name="groups",
         title="Groups of members",
@@ -113,7 +119,9 @@ def groups(fit: BehaviorFit) -> Exhibit:
         if len(table) > 1
         else "No lasting groups of members stand out",
         table=table,
-        columns={name: _measure(name, fit) for name in table.columns[3:]}
+        chart=Bars("group", shares, y_label="Share") if charted else None,
+        layout="below" if charted else "table",
+        columns=measures
         | {
             "group": Column("Group", "count"),
             "members": Column("Members", "count"),
@@ -148,16 +156,16 @@ def projections(result: BehaviorStudy) -> Iterator[Exhibit]:
             continue
         style = _measure(own["measure"].iloc[0], fit)
         columns = {name: Column(f"{p}th", style.unit) for name, p in zip(bands, PERCENTILES, strict=True)}
-        ends = [style.show(value) for value in own["mean"].iloc[[0, -1]]]
-        single = decision.values is not None
+        courses = own.groupby("measure", sort=False)["mean"].agg(["first", "last"])
+        moved = (courses["last"] - courses["first"]).idxmax()
+        ends, single = [style.show(value) for value in courses.loc[moved]], decision.values is not None
+        subject = f"The share with {moved}" if " = " in moved else style.label
+        subject = "The share enrolled" if moved == ENROLLED else subject
         yield Exhibit(
             name=f"projection_{number}",
             title=f"Rolled forward: {decision.name}",
-            headline=(
-                f"{style.label} goes from {ends[0]} in {own['year'].min()} "
-                f"to {ends[1]} in {own['year'].max()}"
-            )
-            * single,
+            headline=f"{subject} goes from {ends[0]} in {own['year'].min()} "
+            f"to {ends[1]} in {own['year'].max()}",
             table=own,
             columns=common | columns | {"mean": Column("Mean", style.unit)},
             chart=Fan("year", bands, y_label=style.label, include=[0])
@@ -168,18 +176,40 @@ def projections(result: BehaviorStudy) -> Iterator[Exhibit]:
         )
 
 
+def summary(result: BehaviorStudy, exhibits: list[Exhibit]) -> Summary:
+    """The first exhibit's message leads, and the others follow."""
+    fit, losses = result.fit, result.fit.validation.log_loss.set_index("model")["holdout_log_loss"]
+    figures = [
+        KeyFigure(count(fit.panel.member[-1] + 1), "Members", "{} to {}".format(*fit.panel.years)),
+        KeyFigure(count(len(fit.groups)), "Groups", "by behavior"),
+        KeyFigure(
+            f"{losses['sequence']:.3f}",
+            "Held-out log loss",
+            f"{losses['independent']:.3f} with independent years",
+        ),
+    ]
+    if result.liability is not None:
+        change, share = result.liability.iloc[-1][["change", "relative_change"]]
+        figures.append(
+            KeyFigure(money(change, signed=True), "Accrued liability", percent(share, 1, signed=True))
+        )
+    lead, *rest = (exhibit.headline for exhibit in exhibits if exhibit.headline)
+    return Summary(title="Summary", headline=lead, figures=figures, sentences=[f"{text}." for text in rest])
+
+
 def behavior_report(result: BehaviorStudy) -> Report:
     fit = result.fit
-    pages: list[Page] = [log_loss(fit), persistence(fit), groups(fit), *projections(result)]
+    exhibits = [log_loss(fit), persistence(fit), groups(fit), *projections(result)]
     if result.values and result.liability is not None:
         caption = (
             "For the whole plan. Retirees now leave and change plans as the model says, "
             "and any accounts are added."
         )
-        pages += [
+        exhibits += [
             *member_exhibits(result.values),
             liability_change(result.liability, _CASES, "behavior", "the fitted behavior", caption),
         ]
+    pages: list[Page] = [summary(result, exhibits), *exhibits]
     pages.append(
         Exhibit(name="coefficients", title="The model's log odds", table=fit.coefficients, layout="data")
     )

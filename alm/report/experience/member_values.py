@@ -13,7 +13,7 @@ def member_exhibits(values: MemberValues, section: str = "") -> Iterator[Exhibit
     total = values.summary.iloc[-1]
     headline = "Member by member, the liability is within noise of that on averaged behavior"
     if abs(total["gap"]) > max(2 * total["gap_se"], 0.5):
-        share = f", or {percent(abs(total['gap'] / total['averaged']), 1)}," if total["averaged"] else ""
+        share = f" ({percent(abs(total['gap'] / total['averaged']), 1)})" if total["averaged"] else ""
         side = "more" if total["gap"] > 0 else "less"
         headline = (
             "Member by member, "

@@ -36,8 +36,8 @@ def summary(result: ExperienceStudy) -> Summary:
         )
     sentences = [
         f"{methods.why_chosen(fit)}.",
+        *ratios.extremes(fit),
         f"The level of the rates is uncertain by about {percent(fit.level_sd, 1)}, as a standard deviation.",
-        words.BASES[fit.exposures.basis],
     ]
     if result.notes:
         sentences.append(f"The last page has {count(len(result.notes), 'note')} on the data.")
@@ -51,14 +51,14 @@ def summary(result: ExperienceStudy) -> Summary:
         figures=figures,
         sentences=sentences,
         exhibit=liability,
-        caption=liability.caption if liability else "",
+        caption=words.BASES[fit.exposures.basis] + (f" {liability.caption}" if liability else ""),
     )
 
 
 def experience_report(result: ExperienceStudy) -> Report:
     fit = result.fit
     pages: list[Page] = [summary(result), methods.comparison(fit)]
-    pages += [ratios.rate_table(name, table, fit) for name, table in result.tables.items()]
+    pages += [page for name, table in result.tables.items() for page in ratios.rate_table(name, table, fit)]
     pages += [*ratios.actual_to_expected(fit), *ratios.interactions(fit), ratios.credibility(fit)]
     pages += [methods.bias_variance(fit), methods.coefficient_paths(fit), *methods.importance(fit)]
     pages += [methods.coefficients(fit), closing_page(result.notes, result.paths, words.PASSAGES)]

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from alm.experience.assumption import RateTable
+from alm.experience.assumption import RateTable, axis_of
 from alm.experience.fit import ALL, ExperienceFit
 from alm.experience.rate_tables import to_frame
-from alm.report.charts.specs import FloatingBars, Lines, Reference
+from alm.plan.bands import SEXES
+from alm.report.charts.specs import Bars, FloatingBars, Lines, Reference
 from alm.report.columns import Column
 from alm.report.exhibit import Exhibit
 from alm.report.experience.shared import first_rows
@@ -119,44 +120,75 @@ def credibility(fit: ExperienceFit) -> Exhibit:
         table=table,
         columns={
             "group": Column("Group", "text"),
-            **{name: _COLUMNS[name] for name in ("actual", "expected", "ratio")},
+            **{name: _COLUMNS[name] for name in ("actual", "expected")},
+            "ratio": Column("Observed A/E", "percent", 1),
             "limited_fluctuation_z": Column("Limited fluctuation Z", "number", 2),
-            "limited_fluctuation_ratio": Column("Its A/E", "percent", 1),
+            "limited_fluctuation_ratio": Column("Limited fluctuation A/E", "percent", 1),
             "buhlmann_straub_z": Column("Buhlmann-Straub Z", "number", 2),
-            "buhlmann_straub_ratio": Column("Its A/E ", "percent", 1),
+            "buhlmann_straub_ratio": Column("Buhlmann-Straub A/E", "percent", 1),
         },
+        chart=Bars(
+            "group",
+            ["ratio", "limited_fluctuation_ratio", "buhlmann_straub_ratio"],
+            rows=first_rows(table, 6),
+            references=[Reference(1, "Table")],
+            x_label="",
+            y_label="Actual to expected",
+        ),
+        layout="below",
         page_rows=first_rows(table, 40),
         caption="Credible A/E = Z x A/E + (1 - Z) x 100%. "
         "Full credibility is 90% confidence of being within 5%.",
     )
 
 
-def rate_table(name: str, table: RateTable, fit: ExperienceFit) -> Exhibit:
-    frame, axis = to_frame(table), table.by.replace("_", " ")
-    years = fit.exposures.keys.get(table.by, fit.exposures.keys.get("duration"))
-    shown = (
-        np.flatnonzero(frame[table.by].between(years.min(), years.max())).tolist()
-        if years is not None
-        else []
+def rate_table(name: str, table: RateTable, fit: ExperienceFit) -> Iterator[Exhibit]:
+    """The file that a study reads, and a chart of it beside the rates that it replaces."""
+    frame, title = (
+        to_frame(table),
+        "The chosen rates" + f", table {name.removeprefix('rates_')}" * (name != "rates"),
     )
-    lines = ["male"] if frame["male"].equals(frame["female"]) else ["male", "female"]
+    columns = {
+        table.by: Column(table.by.replace("_", " ").capitalize(), "count"),
+        "male": Column("Men", "percent"),
+        "female": Column("Women", "percent"),
+    }
+    yield Exhibit(name=name, title=title, table=frame, columns=columns, layout="data")
+    lines, old = list(SEXES), []
+    if table.before is not None and not np.allclose(table.before, table.values, equal_nan=True):
+        old = [f"{sex}_before" for sex in SEXES]
+        frame = frame.assign(**dict(zip(old, table.before[:, frame[table.by]], strict=True)))
+    low, high = axis_of(fit.exposures.keys, table.by)
+    frame = frame[frame[table.by].between(low.min(), high.max())]
+    if len(frame) < 2 or fit.exposures.decrement == "participation":
+        return
+    for names, both, suffix in ((lines, "Chosen", ""), (old, "Before", ", before")):
+        if names and frame[names[0]].equals(frame[names[1]]):
+            frame = frame.drop(columns=names.pop())
+        labels = [both] if len(names) == 1 else [f"Men{suffix}", f"Women{suffix}"]
+        columns |= {line: Column(label, "percent") for line, label in zip(names, labels, strict=False)}
     dated = (
         f" They are for {table.mortality.first_year}." if table.mortality and table.mortality.improves else ""
     )
-    dated += f" They replace {table.setting}." * bool(table.setting)
-    return Exhibit(
-        name=name,
-        title="The chosen rates" + f", table {name.removeprefix('rates_')}" * (name != "rates"),
+    yield Exhibit(
+        name=f"{name}_compared",
+        title=title + " and those before" * bool(old),
         table=frame,
-        columns={
-            table.by: Column(axis.capitalize(), "count"),
-            "male": Column("Men" if len(lines) > 1 else "Both sexes", "percent"),
-            "female": Column("Women", "percent"),
-        },
-        chart=Lines(table.by, lines, rows=shown, y_label="Yearly rate", include=[0])
-        if len(shown) > 1 and not table.is_flat
-        else None,
-        layout="chart" if len(shown) > 1 and not table.is_flat else "data",
-        caption=f"A study reads tables/{name}.csv as it is. "
-        f"The chart covers the experience's own range.{dated}",
+        columns={key: column for key, column in columns.items() if key in frame},
+        chart=Lines(table.by, lines + old, dashed=old, y_label="Yearly rate", include=[0]),
+        caption=f"The chart covers the experience's own range. A study reads the whole of tables/{name}.csv"
+        f"{f' as {table.setting}' * bool(table.setting)}.{dated}",
     )
+
+
+def extremes(fit: ExperienceFit) -> Iterator[str]:
+    """The groups that are furthest above and below the whole, of those where it is beyond chance."""
+    table = fit.actual_to_expected
+    whole = table["ratio"].iloc[0]
+    for side, apart in (("high", table["low"] - whole), ("low", whole - table["high"])):
+        # Among many groups some 95% intervals miss by chance, so ask for three standard errors.
+        clear = apart[apart > (table["high"] - table["low"]) / 4]
+        if len(clear):
+            row = table.loc[clear.idxmax()]
+            group = f"{row['covariate']} is '{row['band']}'"
+            yield f"Actual to expected stands out as {side} where {group}, at {percent(row['ratio'])}."

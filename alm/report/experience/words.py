@@ -16,8 +16,8 @@ CASES = {
     "study": "The study as it is",
     "standard": "On the standard table",
     "chosen": "On the chosen rates",
-    "chosen_low": "Their level at the low end",
-    "chosen_high": "Their level at the high end",
+    "chosen_low": "Chosen rates, at their low end",
+    "chosen_high": "Chosen rates, at their high end",
 }
 BASES = {
     "matched": "Expected events are exposure times the standard rate, and actual events are Poisson.",
