@@ -2,11 +2,13 @@
 
 credit'   = persistence x credit + shock + level_beta x level shock + jumps in episodes
 corporate = nominal + mean spread x exp(credit) / E exp(credit)
-municipal = municipal_ratio x nominal + its own mean spread, scaled the same way
+ratio'    = municipal_persistence x ratio + a shock of its own
+municipal = municipal_ratio x exp(ratio) / E exp(ratio) x nominal + its own mean spread, scaled by credit
 """
 
 from typing import Annotated
 
+import numpy as np
 from pydantic import BeforeValidator
 
 from esg.cascade.bootstrap import bootstrap
@@ -23,6 +25,9 @@ class Credit(Settings):
     """Today's AA par yields less Treasury's."""
     long_run_corporate_spread: ByTenor
     municipal_ratio: Annotated[float, BeforeValidator(decimal_between(0, 1.5))]
+    municipal_volatility: ReturnVolatility = 0.0
+    """Of the yearly shock to the log of that ratio, from taxes and the municipal market's own supply."""
+    municipal_persistence: Persistence = 0.0
     municipal_spread: ByTenor
     """Today's municipal par yields less municipal_ratio x Treasury's."""
     long_run_municipal_spread: ByTenor
@@ -38,6 +43,18 @@ class Credit(Settings):
         episodes = self.surge_jump * shock("surge") + self.crash_jump * shock("crash")
         ordinary = shock("credit") + self.level_beta * shock("level")
         return {"credit": self.persistence * last("credit") + ordinary + episodes}
+
+    def municipal_ratios(self, shocks: Floats) -> Floats:
+        """[date, scenario], from unit shocks built up through each year [year, step, scenario]."""
+        years, steps, count = shocks.shape
+        gone = np.arange(1, steps + 1)[:, None] / steps
+        kept = 1 - gone * (1 - self.municipal_persistence)
+        logs, variances = np.zeros((years * steps + 1, count)), np.zeros((years * steps + 1, 1))
+        for year, built_up in enumerate(shocks):
+            start, dates = year * steps, slice(year * steps + 1, (year + 1) * steps + 1)
+            logs[dates] = kept * logs[start] + self.municipal_volatility * built_up
+            variances[dates] = kept**2 * variances[start] + gone * self.municipal_volatility**2
+        return self.municipal_ratio * np.exp(logs - variances / 2)
 
     def mean_spreads(self, yields: Yields, nominal: Floats) -> tuple[Floats, Floats]:
         """Corporate and municipal spreads in zero rates [date, tenor], given the mean Treasury curves."""

@@ -77,7 +77,7 @@ def generate_block(
     if steps > 1:
         within = model.dynamics.step(partial) + (1 - elapsed(steps))[:, None] * states[:-1, None]
         states = np.concatenate([states[:1], within.reshape(-1, N, BLOCK_SIZE)])
-    curves = _curves(model, states, years, steps)
+    curves = _curves(model, states, _municipal_ratios(economy, years, steps, seed, block), years, steps)
 
     residuals = _residuals(model, years, steps, seed, block)
     values, income = {}, {}
@@ -152,7 +152,19 @@ def _opening(values: Floats) -> Floats | float:
     )
 
 
-def _curves(model: Model, states: Floats, years: int, steps: int) -> dict[str, Floats]:
+def _own_shocks(name: str, years: int, steps: int, seed: int, block: int) -> Floats:
+    """Unit normal shocks from a stream of their own, built up through the year: [year, step, scenario]."""
+    yearly = stream(seed, block, name).standard_normal((years, BLOCK_SIZE))
+    return bridged(yearly, 1.0, steps, stream(seed, block, f"{name} bridge"))
+
+
+def _municipal_ratios(economy: Economy, years: int, steps: int, seed: int, block: int) -> Floats:
+    if economy.deterministic:
+        return np.full(years * steps + 1, economy.credit.municipal_ratio)
+    return economy.credit.municipal_ratios(_own_shocks("municipal", years, steps, seed, block))
+
+
+def _curves(model: Model, states: Floats, ratios: Floats, years: int, steps: int) -> dict[str, Floats]:
     """Zero rates [date, tenor, scenario]. One date at a time, because a date's arrays fit in the cache."""
     shadow, breakeven, corporate, municipal = (
         between(mean, years, steps)[:, :, None]
@@ -161,8 +173,7 @@ def _curves(model: Model, states: Floats, years: int, steps: int) -> dict[str, F
     scales = np.exp(states[:, STATES.index("credit")] - between(model.credit_convexity, years, steps))
     shape = len(states), len(TENORS), BLOCK_SIZE
     curves = {name: np.empty(shape) for name in ("treasury", "real", "corporate", "municipal")}
-    ratio = model.economy.credit.municipal_ratio
-    for date, (state, scale) in enumerate(zip(states, scales, strict=True)):
+    for date, (state, scale, ratio) in enumerate(zip(states, scales, ratios, strict=True)):
         curves["treasury"][date] = nominal = model.economy.yields.floored(
             shadow[date] + model.nominal_loadings @ state
         )
@@ -176,8 +187,7 @@ def _residuals(model: Model, years: int, steps: int, seed: int, block: int) -> d
     """Each CAPM class's residual, built up through the year: [year, step, scenario]."""
     own, residuals = [], {}
     for name, weights in zip(model.economy.risky, residual_mixing(model.economy.risky), strict=True):
-        yearly = stream(seed, block, f"class {name}").standard_normal((years, BLOCK_SIZE))
-        own.append(bridged(yearly, 1.0, steps, stream(seed, block, f"class {name} bridge")))
+        own.append(_own_shocks(f"class {name}", years, steps, seed, block))
         mixed = sum(weight * draws for weight, draws in zip(weights, own, strict=False) if weight)
         residuals[name] = model.residual_volatilities[name] * np.asarray(mixed)
     return residuals

@@ -154,3 +154,24 @@ def test_the_talks_means_come_from_rising_yields():
     assert series["return_core_bonds"][1:6].mean() < series["return_core_bonds"][6:].mean() - 0.02
     ten = series["yield_10y"].mean(axis=1)
     assert np.diff(ten[:6]).min() > 0.003 and np.abs(np.diff(ten[5:])).max() < 4 * 0.012 / 100
+
+
+def test_municipal_bonds_have_a_risk_of_their_own_that_moves_nothing_else():
+    sizes = {"scenarios": 2000, "years": 12, "seed": 1}
+    made = esg.generate(US, **sizes).series()
+    without = esg.generate(US.changed({"credit.municipal_volatility": 0.0}), **sizes).series()
+    for name in made:
+        assert np.array_equal(made[name], without[name], equal_nan=True) == ("municipal" not in name), name
+    # The yearly returns of the funds MUB and AGG had a correlation of 0.74 in 2008-2025.
+    returns = [made[f"return_{name}_bonds"][1:].ravel() for name in ("municipal", "core")]
+    assert 0.65 < np.corrcoef(returns)[0, 1] < 0.85
+
+
+@pytest.mark.parametrize("steps", [1, 4])
+def test_the_municipal_ratio_keeps_its_mean_and_settles_at_its_stationary_spread(steps):
+    count, credit = 20_000, US.credit
+    shocks = np.random.default_rng(1).normal(0, steps**-0.5, (10, steps, count)).cumsum(axis=1)
+    ratios = credit.municipal_ratios(shocks)
+    assert np.abs(ratios.mean(axis=1) - credit.municipal_ratio).max() < 4 * ratios[-1].std() / count**0.5
+    settled = credit.municipal_volatility / np.sqrt(1 - credit.municipal_persistence**2)
+    assert np.log(ratios[-1]).std() == pytest.approx(settled, rel=4 / (2 * count) ** 0.5)

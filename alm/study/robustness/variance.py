@@ -31,7 +31,7 @@ def sources(market: Market) -> dict[str, tuple[str, ...]]:
     return {
         "inflation": ("inflation", "surge"),
         "health_inflation": ("health", "health_drift"),
-        "yields": ("level", "slope", "credit"),
+        "yields": ("level", "slope", "premium", "credit", "municipal"),
         "markets": ("stocks", "crash", "class *"),
         **({"parameters": ("parameter *",)} if market.economy.parameter_uncertainty else {}),
         **({"member_rates": ("level_*",)} if market.draws_levels else {}),
