@@ -123,7 +123,8 @@ def labels_scenarios(heading: str, values: Floats) -> bool:
 
 def _asset_columns(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     reasons = {}
-    is_export = "inflation" in frame and any(name.startswith(RETURN_PREFIX) for name in frame)
+    returns = [name for name in frame if name.lower().startswith(RETURN_PREFIX)]
+    is_export = bool(returns) and "inflation" in map(name_key, frame)
     for name, column in frame.items():
         if _PROBABILITY.fullmatch(name_key(name)):
             if column.nunique() > 1:
@@ -134,7 +135,7 @@ def _asset_columns(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
             reasons[name] = "neither asset classes nor named as the liability"
         elif column.dtype.kind == "M" or labels_scenarios(name, _floats(column)):
             reasons[name] = "labels of the scenarios"
-        elif is_export and not name.startswith(RETURN_PREFIX):
+        elif is_export and name not in returns:
             reasons[name] = "series other than returns"
         elif not name:
             raise bad_input("a column of returns has no heading", "give it the name of its asset class")

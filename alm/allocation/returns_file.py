@@ -10,14 +10,14 @@ import numpy as np
 import pandas as pd
 
 from alm.allocation.horizon import compounded, holds_paths
-from alm.allocation.inputs import MOST_CLASSES, labels_scenarios
+from alm.allocation.inputs import MOST_CLASSES, RETURN_PREFIX, labels_scenarios
 from alm.allocation.limits import find_class
 from alm.allocation.units import Units
 from esg.common.arrays import Bools
 from esg.common.cells import Cell, as_number, name_key
 from esg.common.errors import Problems, bad_input
 from esg.common.tables import Table, read_table
-from esg.common.text import require_file
+from esg.files.sources import CSV_BYTES, check_size, read_parquet
 
 _PATH_COLUMNS = {"scenario": ("trial", "sim", "simulation", "path"), "year": ()}
 _STATISTIC = re.compile(
@@ -51,9 +51,9 @@ def read_returns(
     problems = Problems(path)
     with problems.gather():
         frame, notes = _read_export(path, ignore) or _read_typed(path, ignore)
-        if holds_paths(frame):
+        if holds_paths(paths := frame.rename(columns=_as_exported)):
             years = 1 if horizon is None else horizon
-            returns, units = compounded(frame, years, liability, units)
+            returns, units = compounded(paths, years, liability and _as_exported(liability), units)
             notes.append(f"Each scenario's returns are those from year 0 to year {years}, not annualized.")
             return ReturnsFile(returns, notes, units, years)
         if horizon is not None:
@@ -65,22 +65,30 @@ def read_returns(
     return ReturnsFile(frame, notes, units)
 
 
+def _as_exported(heading: str) -> str:
+    """The headings that mean something in a file of paths, in any letter case."""
+    key = next((key for key in _PATH_COLUMNS if _means(heading, key)), None)
+    return key or re.sub(r"(?i)^return[ _]", RETURN_PREFIX, heading)
+
+
 def _ignored(names: list[str], ignore: Sequence[str]) -> list[str]:
     return [names[find_class(name, names)] for name in ignore]
 
 
 def _read_export(path: Path, ignore: Sequence[str]) -> tuple[pd.DataFrame, list[str]] | None:
     """Parquet, or the CSV that `alm scenarios generate` writes, which can hold tens of millions of cells."""
-    try:
-        if path.suffix.lower() == ".parquet":
-            frame = pd.read_parquet(path).rename(columns=str)
-        elif path.is_file() and _starts_with(path, b"scenario,year,inflation,health_inflation,"):
+    if path.suffix.lower() == ".parquet":
+        frame = read_parquet(path).to_pandas().rename(columns=str)
+    elif path.is_file() and _starts_with(path, b"scenario,year,inflation,health_inflation,"):
+        check_size(path, path.stat().st_size / CSV_BYTES)
+        try:
             frame = pd.read_csv(path, engine="pyarrow")
-        else:
+        except ValueError:
             return None
-    except (ValueError, FileNotFoundError) as error:
-        require_file(path)
-        raise bad_input(f"not a readable table ({error})", "write the file again") from None
+        if not all(map(pd.api.types.is_numeric_dtype, frame.dtypes)):
+            return None  # saved again from Excel, with percent signs or a row of totals
+    else:
+        return None
     return frame.drop(columns=_ignored(list(frame.columns), ignore)), []
 
 

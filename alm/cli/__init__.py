@@ -8,7 +8,7 @@ from importlib.metadata import version
 from cyclopts import App, CycloptsError
 
 from alm.cli.terminal import printable
-from esg.common.errors import InputError
+from esg.common.errors import InputError, Problem
 
 BAD_INPUT = 2
 INTERRUPTED = 130
@@ -44,6 +44,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return build_app()(arguments, exit_on_error=False, print_error=False) or 0
     except (InputError, CycloptsError) as error:
         print(printable(str(error)), file=sys.stderr)
+    except PermissionError as error:
+        fix = "close it if Excel has it open, or work on a copy"
+        print(printable(str(Problem("access is denied", fix, error.filename))), file=sys.stderr)
+    except MemoryError:
+        print(Problem("this machine ran out of memory", "take fewer scenarios or rows"), file=sys.stderr)
     except OSError as error:
         print(printable(f"{error.filename or 'Error'}: {error.strerror or error}"), file=sys.stderr)
     except KeyboardInterrupt:

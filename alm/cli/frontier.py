@@ -1,17 +1,17 @@
 """`alm frontier`: efficient mixes on a file of scenarios."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from shutil import get_terminal_size
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from cyclopts import Parameter
 
+from alm.cli.options import Repeated, pairs
 from alm.cli.terminal import say, show_table
 from esg.common.cells import as_number, name_key
-from esg.common.errors import InputError, Problems, bad_input
+from esg.common.errors import InputError, bad_input
 from esg.common.output import output_folder
 
 if TYPE_CHECKING:
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from alm.allocation.returns_file import ReturnsFile
     from alm.report.exhibit import Exhibit
 
-Repeated = Annotated[tuple[str, ...], Parameter(negative=(), show_default=False)]
 _USUAL_TERM = 10  # years, of published capital market assumptions
 
 
@@ -108,11 +107,10 @@ def frontier(
 
     source = _read(returns_file, liability, reading)
     limits = _limits(options, list(source.returns.columns))
-    today = {name: _number(weight, "--current") for name, weight in _pairs(current, "--current").items()}
+    today = {name: _number(weight, "--current") for name, weight in pairs(current, "--current").items()}
     ratio, share = _number(funded_ratio, "--funded-ratio"), _number(tail, "--tail")
     settings = (liability, ratio, risk, share, points, limits, today or None)
-    named = filter(None, (returns_file, reading.correlations, options.limits))
-    inputs = [Path(re.sub(r"(?i)(?<=\.xlsx)#.*", "", str(path))) for path in named]  # less a sheet's name
+    inputs = filter(None, (returns_file, reading.correlations, options.limits))
     with output_folder(out, inputs) as folder:
         try:
             result = efficient_frontier(source.returns, *settings, units=source.units)
@@ -168,18 +166,6 @@ def _number(text: str, option: str) -> float:
     return number
 
 
-def _pairs(given: Sequence[str], option: str) -> dict[str, str]:
-    problems, pairs = Problems(), dict[str, str]()
-    for text in given:
-        name, _, weight = (part.strip() for part in text.rpartition("="))
-        if not name:
-            problems.add(f"'{text}' names no class", f"write {option} NAME=0.35", where=option)
-        elif pairs.setdefault(name, weight) != weight:
-            problems.add(f"'{name}' is given twice", "keep one", where=option)
-    problems.raise_any()
-    return pairs
-
-
 def _limits(options: LimitOptions, columns: Sequence[str]) -> "Limits":
     from alm.allocation.limits import Limits
     from esg.common.settings import parse_settings
@@ -189,7 +175,7 @@ def _limits(options: LimitOptions, columns: Sequence[str]) -> "Limits":
         if field.name not in ("min", "max", "limits") and (value := getattr(options, field.name)):
             data[field.name] = value
     for side in ("min", "max"):
-        for name, weight in _pairs(getattr(options, side), f"--{side}").items():
+        for name, weight in pairs(getattr(options, side), f"--{side}").items():
             if "+" in name and name_key(name) not in map(name_key, columns):
                 members = [member.strip() for member in name.split("+")]
                 data["groups"].setdefault(name, {"classes": members})[side] = weight

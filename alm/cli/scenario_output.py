@@ -44,7 +44,7 @@ _ON_SCREEN = {
 def publish_report(report: "Report", folder: Path, inputs: Iterable[Path]) -> None:
     from alm.report.writer import write_report
 
-    with output_folder(folder, [Path(str(path).partition("#")[0]) for path in inputs]) as staged:
+    with output_folder(folder, inputs) as staged:
         write_report(report, staged)
     for exhibit in (exhibit for exhibit in report.exhibits if exhibit.name in _ON_SCREEN):
         columns = _ON_SCREEN[exhibit.name]

@@ -8,16 +8,15 @@ from typing import Annotated, Literal
 
 from cyclopts import App, Parameter
 
+from alm.cli.options import Flag, Repeated, pairs
 from alm.cli.scenario_output import publish_economy, publish_report
 from alm.cli.terminal import progress_bar, say
 from esg.common.cells import as_number
-from esg.common.errors import Problems, bad_input
+from esg.common.errors import bad_input
 
 scenarios = App(
     name="scenarios", help="Generate, calibrate, target, validate and backtest economic scenarios."
 )
-Repeated = Annotated[tuple[str, ...], Parameter(negative=(), show_default=False)]
-Flag = Annotated[bool, Parameter(negative=(), show_default=False)]
 Files = Annotated[Path, Parameter(required=True)]
 CHECK_FAILED = 1
 
@@ -200,7 +199,7 @@ def target(
         _numbers(new_bond, "--new-bond", 1, 50),
         _numbers(long_run, "--long-run", -0.1, 0.24),
     )
-    naming = Naming(_pairs(map, "--map"), new, durations, ignore, ignore_others, long_runs)
+    naming = Naming(pairs(map, "--map"), new, durations, ignore, ignore_others, long_runs)
     assumptions = read_assumptions(paths, returns, horizon, return_column)
     result = solve(source.economy, assumptions, naming, grade=grade, name=out.stem)
     pages = targeting_report(result, source.economy)
@@ -251,7 +250,7 @@ def validate(
     elif given:
         raise bad_input(f"--{next(iter(given))} is for an economy, not a scenario file", "leave it out")
     else:
-        columns = _pairs(map, "--map")
+        columns = pairs(map, "--map")
         if len(set(columns.values())) < len(columns):
             raise bad_input("two columns are mapped to one series", "keep one", where="--map")
         sample, inputs = read_sample(path, {series: column for column, series in columns.items()})
@@ -315,21 +314,9 @@ def _expanded(files: Sequence[Path]) -> list[Path]:
     return [Path(name) for path, found in zip(files, matches, strict=True) for name in found or [str(path)]]
 
 
-def _pairs(given: Sequence[str], option: str) -> dict[str, str]:
-    problems, pairs = Problems(), dict[str, str]()
-    for text in given:
-        name, _, value = (part.strip() for part in text.rpartition("="))
-        if not name or not value:
-            problems.add(f"'{text}' is not a pair", f'write {option} "NAME=VALUE"', where=option)
-        elif pairs.setdefault(name, value) != value:
-            problems.add(f"'{name}' is given twice", "keep one", where=option)
-    problems.raise_any()
-    return pairs
-
-
 def _numbers(given: Sequence[str], option: str, low: float, high: float) -> dict[str, float]:
     numbers = {}
-    for name, text in _pairs(given, option).items():
+    for name, text in pairs(given, option).items():
         if (number := as_number(text)) is None or not low <= number <= high:
             fix = "write a rate as 0.06 or 6%" if high < 1 else "give the duration in years"
             raise bad_input(f"'{text}' is not a number from {low:g} to {high:g}", fix, where=option)

@@ -3,10 +3,9 @@
 from collections.abc import Iterable
 from pathlib import Path
 from textwrap import fill
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-from cyclopts import Parameter
-
+from alm.cli.options import Flag
 from alm.cli.terminal import progress_bar, say, show_table
 from esg.common.errors import InputError
 from esg.common.output import check_folder
@@ -96,7 +95,7 @@ def run(
     seed: int | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
-    paths: Annotated[bool, Parameter(negative=())] = False,
+    paths: Flag = False,
 ) -> None:
     """Run a study, and write its report.
 
@@ -105,7 +104,7 @@ def run(
     study
         A study file, or a folder that holds study.toml.
     out
-        The folder for the results. The default is reports/NAME, after the study's folder.
+        The folder for the results. The default is reports/NAME, after the study's folder and file.
     scenarios
         How many to run, in place of the study's count.
     seed
@@ -124,9 +123,11 @@ def run(
     from alm.report.study import notes, risk_reward
     from alm.report.study.files import file_names
     from alm.study.manifest import changes_since
+    from alm.study.reading import FILE_NAME
     from esg.common import cluster
 
-    out = out or Path("reports", loaded.inputs.file.resolve().parent.name)
+    file = loaded.inputs.file.resolve()
+    out = out or Path("reports", file.parent.name + f"-{file.stem}" * (file.name != FILE_NAME))
     check_folder(out, file_names(paths), loaded.inputs.sources.paths)
     changed = changes_since(out, loaded.inputs)
     with cluster.scheduler(scheduler), progress_bar() as progress:

@@ -22,6 +22,7 @@ from alm.plan.trend import read_trend
 from alm.study.claims_run import PlanClaims, with_claims
 from alm.study.experience_run import Behaving, check_uncertainty, with_behavior, with_variations
 from alm.study.market import Market, read_market
+from alm.study.memory import check_memory
 from alm.study.parsing import parse_what_is_valid
 from alm.study.settings import StudySettings
 from alm.study.variant_changes import BASE_NAME, variant_data
@@ -154,6 +155,9 @@ def read_inputs(data: Mapping[str, Any], file: Path, to_run: bool, market: Marke
     _check_sections(settings, plan, to_run, problems)
     if market:
         holdings = _holdings(settings, market, problems)
+        if to_run and holdings:
+            with problems.gather():
+                check_memory(settings, market, len(holdings.mixes))
         if to_run and market.economy and abs((market.economy.date - when).days) > 370:
             sources.note(
                 f"The economy's yields are those of {market.economy.date}, but the valuation date is {when}"

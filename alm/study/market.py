@@ -7,13 +7,13 @@ from functools import cached_property
 import numpy as np
 
 from alm.plan.sources import Sources
-from alm.study.settings import DEFAULT_SCENARIOS, DEFAULT_YEARS, ScenarioSettings
+from alm.study.settings import DEFAULT_SCENARIOS, DEFAULT_YEARS, MOST_SCENARIOS, ScenarioSettings
 from alm.valuation.variations import with_levels
 from esg.cascade.drivers import RedrawnSeed
 from esg.cascade.economy import Economy
 from esg.cascade.economy_file import read_economy
 from esg.cascade.generator import generate, generate_block
-from esg.common.blocks import BLOCK_SIZE
+from esg.common.blocks import BLOCK_SIZE, MOST_YEARS
 from esg.common.errors import bad_input
 from esg.scenarios import ScenarioSet
 
@@ -78,7 +78,7 @@ class Market:
 
 def read_market(settings: ScenarioSettings, sources: Sources) -> Market:
     if settings.file is None:
-        loaded = read_economy(settings.economy.replace("\\", "/"), sources.folder)
+        loaded = read_economy(settings.economy, sources.folder)
         for path in loaded.paths:
             sources.record(path)
         economy = loaded.economy if settings.volatility else loaded.economy.without_volatility()
@@ -88,16 +88,19 @@ def read_market(settings: ScenarioSettings, sources: Sources) -> Market:
 
     from esg.files import read_scenarios
 
-    file = read_scenarios(sources.path(settings.file), settings.columns or None)
+    file = read_scenarios(sources.folder / settings.file.replace("\\", "/"), settings.columns or None)
     for path in file.paths:
         sources.record(path)
     for note in file.notes:
         sources.note(note.rstrip("."))
     stored = file.scenarios.annual()
-    for name, wanted, held in (
-        ("count", settings.count, stored.count),
-        ("years", settings.years, stored.years),
+    for name, wanted, held, most in (
+        ("count", settings.count, stored.count, MOST_SCENARIOS),
+        ("years", settings.years, stored.years, MOST_YEARS),
     ):
+        if not wanted and held > most:
+            message = f"the scenario file holds {held:,}, and the limit is {most:,}"
+            raise bad_input(message, f"set {name}, to use the first of them", where=f"scenarios.{name}")
         if wanted and wanted > held:
             raise bad_input(
                 f"the scenario file holds only {held:,}", "ask for no more", where=f"scenarios.{name}"

@@ -12,14 +12,12 @@ from alm.fund.glide import funded_ratio
 from alm.study.engine import BlockRun, Engine
 from esg.common.arrays import Floats
 from esg.common.blocks import BLOCK_SIZE, map_blocks
-from esg.common.errors import bad_input
 
 Progress = Callable[[str, float], None]
 Key = TypeVar("Key")
 
 EQUITY_SHARES = np.arange(1, 21) / 20
 COMPOUND_YEARS = 15
-MOST_GB_HELD = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,12 +45,6 @@ class Outcomes:
 def simulate(engine: Engine, ladder: Ladder, *, paths: bool, jobs: int, progress: Progress) -> Outcomes:
     market = engine.inputs.market
     current = next(position for position, mix in enumerate(engine.mixes) if mix.is_current)
-    size = (
-        market.count * market.years * (len(engine.mixes) * (12 + 88 * paths) + 60 * len(engine.reported) + 40)
-    )
-    if size > MOST_GB_HELD * 1e9:
-        message = f"the results would fill {size / 1e9:.0f} GB, and the limit is {MOST_GB_HELD}"
-        raise bad_input(message, "take fewer scenarios, years or mixes" + ", or leave out the paths" * paths)
 
     def work(block: int, wanted: int) -> dict[str, Floats]:
         run = engine(market.block(block, wanted))

@@ -11,6 +11,7 @@ from alm.allocation.mixes import Mix
 from alm.study.engine import Engine
 from alm.study.frontiers import solve_frontiers
 from alm.study.inputs import Holdings, Inputs, read_inputs
+from alm.study.memory import check_memory
 from alm.study.outcomes import Progress, simulate
 from alm.study.parsing import with_changes
 from alm.study.reading import read_study, run_changes
@@ -72,6 +73,7 @@ class Study:
 def _run(inputs: Inputs, jobs: int, paths: bool, progress: Progress) -> Results:
     holdings, settings = inputs.holdings, inputs.settings
     assert holdings is not None
+    check_memory(settings, inputs.market, len(holdings.mixes), paths=paths)
     progress("Projecting the plan", 0.0)
     projection = inputs.project_run()
     progress("Solving frontiers", 0.0)

@@ -47,7 +47,7 @@ def read_assumptions(
     names = {name_key(name): name for table in reversed(tables) for name in table.text("asset_class")}
     order = list(dict.fromkeys(name_key(name) for table in tables for name in table.text("asset_class")))
     values = pd.DataFrame(np.nan, order, ["return", "volatility", "duration", "long_run_return"])
-    matrix, notes = pd.DataFrame(np.nan, order, order), list[str]()
+    matrix, notes = pd.DataFrame(np.nan, order, order), [f"{note}." for t in tables for note in t.notes]
     for table in tables:
         with problems.gather():
             rows = [name_key(name) for name in table.text("asset_class")]
@@ -87,7 +87,10 @@ def _read(path: Path | str) -> Table:
             ("asset_class" if name == first else name): cells for name, cells in table.columns.items()
         }
     others = [table.blank(column) for column in table.columns if column != "asset_class"]
-    table.keep(~np.all(others, axis=0) if others else np.zeros(len(table), bool))  # drops group headings
+    bare = np.all(others, axis=0) if others else np.ones(len(table), bool)
+    if headings := [repr(name) for name in np.array(table.text("asset_class"), dtype=object)[bare]]:
+        table.notes.append(f"{table.path.name}: passed over, as they hold no numbers: {', '.join(headings)}")
+    table.keep(~bare)
     if not 0 < len(table) <= _MOST_ROWS:
         raise bad_input(f"the table has {len(table)} classes", f"give 1 to {_MOST_ROWS}", file=path)
     keys = pd.Series(map(name_key, table.text("asset_class")))
@@ -100,7 +103,9 @@ def _read(path: Path | str) -> Table:
 def _correlation_columns(table: Table, rows: list[str], names: dict[str, str]) -> dict[str, str]:
     """Heading -> class. Columns are headed by a class's name, or by its row's number."""
     paired = {column: name_key(column) for column in table.columns if name_key(column) in names}
-    numbered = {c: int(match[1]) for c in table.columns if (match := re.fullmatch(r"\(?(\d{1,3})\)?", c))}
+    numbered = {
+        c: int(match[1]) for c in table.columns if (match := re.fullmatch(r"\(?(\d{1,3})(\.0+)?\)?", c))
+    }
     if numbered and not paired:
         if sorted(numbered.values()) != list(range(1, len(rows) + 1)):
             message = f"the numbered columns do not run from 1 to {len(rows)}, the number of classes"

@@ -53,7 +53,7 @@ def read_history(paths: Iterable[Path], health: Literal["prices", "spending"] | 
     unused = []
     for path in dict.fromkeys(map(Path, paths)):
         with problems.gather():
-            found = [_tidy(source) for source in read_sources(path) if source.values.notna().any()]
+            found = [_tidy(source) for source in read_sources(path, notes) if source.values.notna().any()]
             sources += found
             used = [source for one in found if len((source := _by_year(one, notes)).values)]
             used = [s for s in used if s.name in _USED or s.name.startswith("return_")]

@@ -11,8 +11,8 @@ import pandas as pd
 
 from esg.common.cells import Cell, as_number, as_text, name_key
 from esg.common.errors import bad_input
-from esg.common.sheets import Sheet, read_sheets
-from esg.common.tables import Aliases, Table, read_table
+from esg.common.sheets import Sheet, read_sheets, split_source
+from esg.common.tables import Aliases, Table, table_in
 
 # FRED's and the BLS's names for the series that a calibration uses.
 SERIES_IDS = {
@@ -43,9 +43,23 @@ class Source:
     rank: int
 
 
-def read_sources(path: Path) -> list[Source]:
-    sheets = read_sheets(path)
-    layouts: list[tuple[set[str], Callable[[Path, Sheet, int], list[Source]]]] = [
+@dataclass(frozen=True)
+class _File:
+    path: Path
+    sheets: list[Sheet]
+    notes: list[str]
+
+    def table(self, sheet: Sheet, aliases: Aliases) -> Table:
+        table = table_in(self.path, [sheet], aliases, required=list(aliases)[:1])
+        self.notes.extend(f"{note}." for note in table.notes)
+        return table
+
+
+def read_sources(source: Path, notes: list[str]) -> list[Source]:
+    """Rows that are passed over are added to `notes`."""
+    path, part = split_source(source)
+    file = _File(path, read_sheets(path, part), notes)
+    layouts: list[tuple[set[str], Callable[[_File, Sheet, int], list[Source]]]] = [
         ({"year", "sp500includesdividends"}, _damodaran),
         ({"date", "p", "d", "cpi"}, _shiller),
         ({"mktrf", "rf"}, _french),
@@ -55,16 +69,12 @@ def read_sources(path: Path) -> list[Source]:
         ({"year"}, _yearly),
     ]
     for headings, read in layouts:
-        for sheet in sheets:
+        for sheet in file.sheets:
             for number, row in enumerate(sheet.rows[:_TOP]):
                 if headings <= set(map(name_key, row)):
-                    return read(path, sheet, number)
+                    return read(file, sheet, number)
     fix = "give a FRED, FRED-MD, BLS, Treasury, CMS, French, Damodaran or Shiller file, or a table by year"
     raise bad_input("not a layout that calibration knows", fix, file=path)
-
-
-def _table(path: Path, sheet: Sheet, aliases: Aliases) -> Table:
-    return read_table(f"{path}#{sheet.name}" if sheet.name else path, aliases, required=list(aliases)[:1])
 
 
 def _numbers(table: Table, column: str, low: float, high: float) -> np.ndarray:
@@ -81,9 +91,9 @@ def _published(table: Table, column: str, name: str) -> np.ndarray:
     return values if marked else values / 100
 
 
-def _dated(path: Path, sheet: Sheet, header: int) -> list[Source]:
+def _dated(file: _File, sheet: Sheet, header: int) -> list[Source]:
     """FRED, FRED-MD and the Treasury's par curves: a date, then a column for each series."""
-    table = _table(path, sheet, _DATES)
+    table = file.table(sheet, _DATES)
     table.keep(np.array([name_key(text) not in ("transform", "factors") for text in table.text("date")]))
     texts = table.text("date")
     # These publishers are American: 10/01/2024 is October 1 unless another date proves otherwise, or every
@@ -94,24 +104,24 @@ def _dated(path: Path, sheet: Sheet, header: int) -> list[Source]:
     found = {}
     for column in table.columns:
         tenor = _TENOR.fullmatch(column)
-        name = _NAMES.get(name_key(path.stem if name_key(column) == "value" else column))
+        name = _NAMES.get(name_key(file.path.stem if name_key(column) == "value" else column))
         if name := f"yield_{tenor[1]}{tenor[2].lower()}" if tenor else name:
             found[name] = pd.Series(_published(table, column, name), dates)
     table.problems.raise_any()
     # TIPS start at five years, and the Treasury's real curve heads its columns as the nominal one does.
-    real = "real" in path.stem.lower() or (
+    real = "real" in file.path.stem.lower() or (
         "yield_5y" in found and not {"yield_1y", "yield_2y"} & found.keys()
     )
     real = real and any(map(_TENOR.fullmatch, table.columns))
     daily = not np.all(pd.DatetimeIndex(dates).day == 1)
     return [
-        Source("real_" * real + n, values, path, YEAR_END if daily else MONTHLY)
+        Source("real_" * real + n, values, file.path, YEAR_END if daily else MONTHLY)
         for n, values in found.items()
     ]
 
 
-def _bls(path: Path, sheet: Sheet, header: int) -> list[Source]:
-    table = _table(path, sheet, {"series_id": (), "year": (), "period": (), "value": ()})
+def _bls(file: _File, sheet: Sheet, header: int) -> list[Source]:
+    table = file.table(sheet, {"series_id": (), "year": (), "period": (), "value": ()})
     monthly = [bool(re.fullmatch(r"M(0\d|1[0-2])", period)) for period in table.text("period")]
     table.keep(np.array(monthly) & [name_key(code) in _NAMES for code in table.text("series_id")])
     years, values = table.numbers("year", low=1900, high=2200), _numbers(table, "value", 1, 1e5)
@@ -119,12 +129,12 @@ def _bls(path: Path, sheet: Sheet, header: int) -> list[Source]:
     months = [int(period[1:]) for period in table.text("period")]
     series = pd.Series(values, pd.to_datetime({"year": years, "month": months, "day": 1}))
     parts = series.groupby(np.array(table.text("series_id")))
-    return [Source(_NAMES[name_key(code)], part, path, MONTHLY) for code, part in parts]
+    return [Source(_NAMES[name_key(code)], part, file.path, MONTHLY) for code, part in parts]
 
 
-def _yearly(path: Path, sheet: Sheet, header: int) -> list[Source]:
+def _yearly(file: _File, sheet: Sheet, header: int) -> list[Source]:
     """The user's own table, with the scenario file's column names."""
-    table = _table(path, sheet, {"year": (), **dict.fromkeys(YEARLY_COLUMNS, ())})
+    table = file.table(sheet, {"year": (), **dict.fromkeys(YEARLY_COLUMNS, ())})
     years = table.numbers("year", low=1800, high=2200)
     table.flag(pd.Series(years).duplicated().to_numpy(), "year", "{} appears twice", "keep one row a year")
     found = {}
@@ -134,7 +144,8 @@ def _yearly(path: Path, sheet: Sheet, header: int) -> list[Source]:
             found[name] = _numbers(table, column, *((-0.3, 0.5) if name in YEARLY_COLUMNS else (-0.99, 3)))
     table.problems.raise_any()
     return [
-        Source(name, pd.Series(values, years.astype(int)), path, USERS_OWN) for name, values in found.items()
+        Source(name, pd.Series(values, years.astype(int)), file.path, USERS_OWN)
+        for name, values in found.items()
     ]
 
 
@@ -154,24 +165,24 @@ def _by_year(values: pd.Series) -> pd.Series:
     return values.set_axis(values.index.astype(int))
 
 
-def _damodaran(path: Path, sheet: Sheet, header: int) -> list[Source]:
+def _damodaran(file: _File, sheet: Sheet, header: int) -> list[Source]:
     grid = _grid(sheet.rows, header, r"\d{4}")
     found = {"return_us_large": grid["sp500includesdividends"]}
     if "inflationrate" in grid:
         found["inflation"] = grid["inflationrate"]
-    for other in read_sheets(path):
+    for other in file.sheets:
         for number, row in enumerate(other.rows[:_TOP]):
             if {"year", "tbondrate", "baabondrate"} <= set(map(name_key, row)):
                 rates = _grid(other.rows, number, r"\d{4}")
                 found["yield_10y"] = rates["tbondrate"]
                 found["credit_spread"] = rates["baabondrate"] - rates["tbondrate"]
     return [
-        Source(n, _by_year(v), path, YEAR_END if n.startswith("return") else SECOND_HAND)
+        Source(n, _by_year(v), file.path, YEAR_END if n.startswith("return") else SECOND_HAND)
         for n, v in found.items()
     ]
 
 
-def _shiller(path: Path, sheet: Sheet, header: int) -> list[Source]:
+def _shiller(file: _File, sheet: Sheet, header: int) -> list[Source]:
     grid = _grid(sheet.rows, header, r"\d{4}\.\d\d?")
     months = np.round(grid.index % 1 * 100)  # 2025.1 is October
     grid.index = pd.to_datetime({"year": grid.index // 1, "month": months, "day": 1})
@@ -180,38 +191,46 @@ def _shiller(path: Path, sheet: Sheet, header: int) -> list[Source]:
     found = {"cpi": grid["cpi"], "return_us_large": stocks}
     if "rategs10" in grid:
         found["yield_10y"] = grid["rategs10"] / 100
-    return [Source(name, values, path, LAST_RESORT) for name, values in found.items()]
+    return [Source(name, values, file.path, LAST_RESORT) for name, values in found.items()]
 
 
-def _french(path: Path, sheet: Sheet, header: int) -> list[Source]:
+def _french(file: _File, sheet: Sheet, header: int) -> list[Source]:
     starts = [i for i, row in enumerate(sheet.rows) if "mktrf" in map(name_key, row)]
     grid = _grid(sheet.rows, starts[-1], r"\d{4}")
     if grid.empty:
-        raise bad_input("no block of annual factors", "download the monthly file, which has one", file=path)
+        raise bad_input(
+            "no block of annual factors", "download the monthly file, which has one", file=file.path
+        )
     grid = grid.where(grid > -99) / 100
     market = _by_year(grid["mktrf"] + grid["rf"])
     if any("CRSP" in as_text(cell) for row in sheet.rows[:header] for cell in row):
         small = (
-            [Source("return_us_small", market + _by_year(grid["smb"]), path, SECOND_HAND)]
+            [Source("return_us_small", market + _by_year(grid["smb"]), file.path, SECOND_HAND)]
             if "smb" in grid
             else []
         )
-        return [Source("return_us_large", market, path, SECOND_HAND), *small]
+        return [Source("return_us_large", market, file.path, SECOND_HAND), *small]
     # Only the file's name tells one region from another.
-    return [Source("return_non_us", market, path, SECOND_HAND)] if "exus" in name_key(path.stem) else []
+    return (
+        [Source("return_non_us", market, file.path, SECOND_HAND)]
+        if "exus" in name_key(file.path.stem)
+        else []
+    )
 
 
-def _cms(path: Path, sheet: Sheet, header: int) -> list[Source]:
+def _cms(file: _File, sheet: Sheet, header: int) -> list[Source]:
     def first_row(label: str) -> list[float | None]:
         for row in sheet.rows:
             if row and name_key(row[0]).startswith(label):
                 return [as_number(cell) for cell in row[1:]]
         fix = "use CMS's expenditures by type of service and source of funds"
-        raise bad_input(f"no row starts with '{label}'", fix, file=path)
+        raise bad_input(f"no row starts with '{label}'", fix, file=file.path)
 
     rows = [first_row(label) for label in ("expenditureamount", "totalnationalhealth", "population")]
     years, spending, people = pd.DataFrame(rows, dtype=float).dropna(axis=1).to_numpy()
     per_head = pd.Series(spending / people, years.astype(int))
     return [
-        Source("health_spending", per_head / per_head.set_axis(per_head.index + 1) - 1, path, SECOND_HAND)
+        Source(
+            "health_spending", per_head / per_head.set_axis(per_head.index + 1) - 1, file.path, SECOND_HAND
+        )
     ]

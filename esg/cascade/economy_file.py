@@ -1,6 +1,5 @@
 """Economy files: presets, files that change a few settings of a `base`, and writing one back."""
 
-import datetime
 import json
 import re
 from dataclasses import dataclass
@@ -14,8 +13,10 @@ from esg.cascade.health import MEAN_PATHS
 from esg.cascade.model import resolve
 from esg.cascade.stress import REPLAYS, Stress
 from esg.cascade.trend_table import read_trend_table
+from esg.cascade.yields import Yields
 from esg.common.errors import Problems, bad_input, suggest
 from esg.common.settings import parse_settings, read_toml
+from esg.common.sheets import split_source
 
 PRESETS = {path.stem: path for path in sorted((Path(__file__).parent / "presets").glob("*.toml"))}
 _SECTION = re.compile(
@@ -55,7 +56,7 @@ def read_stress(source: str | Path, folder: Path = Path()) -> Stress:
 
 
 def _read_settings(source: str | Path, folder: Path, paths: list[Path]) -> dict[str, Any]:
-    path = PRESETS.get(str(source), folder / source)
+    path = PRESETS.get(str(source), folder / str(source).replace("\\", "/"))
     if not path.suffix and not path.exists():
         raise bad_input(f"no preset or file is named '{source}'", suggest(str(source), PRESETS))
     data = read_toml(path)
@@ -74,10 +75,10 @@ def _read_settings(source: str | Path, folder: Path, paths: list[Path]) -> dict[
     data.setdefault("name", path.stem)
     health, yields = data.get("health"), data.get("yields")
     if isinstance(health, dict) and isinstance(health.get("trend"), str) and isinstance(yields, dict):
-        table = health["trend"]
-        if re.search(r"\.[A-Za-z]", table) and isinstance(yields.get("date"), datetime.date):
-            health["trend"] = read_trend_table(path.parent / table, yields["date"])
-            paths.append(path.parent / table.partition("#")[0])
+        table = path.parent / health["trend"].replace("\\", "/")
+        if re.search(r"\.[A-Za-z]", health["trend"]):
+            health["trend"] = read_trend_table(table, parse_settings(Yields, yields, path, "yields").date)
+            paths.append(split_source(table)[0])
     return data
 
 

@@ -58,14 +58,14 @@ def as_number(cell: Cell, decimal_comma: bool = False) -> float | None:
     return (-value if negative else value) if math.isfinite(value) else None
 
 
-def decimal_marks(cells: Iterable[Cell]) -> tuple[set[str], str | None]:
-    """The decimal marks that the cells prove, and one number that reads either way, such as 1,234."""
-    marks, doubtful = set(), None
+def decimal_marks(cells: Iterable[Cell]) -> tuple[set[str], set[str]]:
+    """The decimal marks that the cells prove, and the numbers that read either way, such as 1,234."""
+    marks, doubtful = set(), set()
     for cell in cells:
         if not isinstance(cell, str) or not ("," in cell or "." in cell):
             continue
         if _EITHER.fullmatch(_bare(cell)[0]):
-            doubtful = cell
+            doubtful.add(cell)
         elif as_number(cell) is not None:
             marks.add(".")
         elif as_number(cell, decimal_comma=True) is not None:

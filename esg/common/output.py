@@ -1,18 +1,21 @@
 """Output that appears whole or not at all, and never replaces an input or a file of the user's."""
 
+import errno
+import secrets
 import shutil
-import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from esg.common.errors import bad_input
+from esg.common.sheets import split_source
 
 if TYPE_CHECKING:
     import pandas as pd
 
 LEDGER = ".alm-files"  # what the last run wrote, which is all that the next run may replace or remove
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _LOCKED = (
     "the file is open or read-only; nothing was changed",
     "close it in Excel or the PDF viewer, and run again",
@@ -20,7 +23,7 @@ _LOCKED = (
 
 
 def _refuse_inputs(targets: Iterable[Path], inputs: Iterable[Path]) -> None:
-    sources = [path for path in inputs if path.exists()]
+    sources = [path for path, _ in map(split_source, inputs) if path.exists()]
     for target in targets:
         if target.exists() and any(target.samefile(source) for source in sources):
             raise bad_input("this output would overwrite an input", "choose another --out", file=target)
@@ -32,9 +35,22 @@ def _stage(parent: Path) -> Iterator[Path]:
     home = next(folder for folder in (parent, *parent.absolute().parents) if folder.exists())
     if not home.is_dir():
         raise bad_input("this is a file, not a folder", "choose another --out", file=home)
-    with tempfile.TemporaryDirectory(prefix=".alm-", dir=home) as name:
-        (Path(name) / "new").mkdir()
-        yield Path(name) / "new"
+    # Not tempfile's: on Windows, files made in its folders stay private to their owner after they move.
+    scratch = home / f".alm-{secrets.token_hex(4)}"
+    try:
+        scratch.mkdir()
+    except PermissionError:
+        raise bad_input("this folder is read-only", "choose another --out", file=home) from None
+    try:
+        (scratch / "new").mkdir()
+        yield scratch / "new"
+    except OSError as error:
+        if error.errno not in _NO_ROOM:
+            raise
+        fix = "free some space, or choose another --out"
+        raise bad_input("the disk has no room for the output; nothing was changed", fix, file=home) from None
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
 
 
 def _files_in(folder: Path) -> list[Path]:
@@ -45,15 +61,16 @@ def _swap_in(stage: Path, folder: Path, outgoing: Iterable[Path]) -> None:
     """Move old files aside and new ones in. On any failure, undo every move."""
     moves = [(folder / name, stage.parent / "old" / name) for name in outgoing if (folder / name).is_file()]
     moves += [(stage / name, folder / name) for name in _files_in(stage)]
-    done = []
+    begun = []
     try:
         for source, target in moves:
             target.parent.mkdir(parents=True, exist_ok=True)
+            begun.append((source, target))  # first, because Ctrl+C lands just after a rename
             source.replace(target)
-            done.append((source, target))
     except BaseException as error:
-        for before, after in reversed(done):
-            after.replace(before)
+        for before, after in reversed(begun):
+            if not before.exists():
+                after.replace(before)
         if isinstance(error, PermissionError):
             locked = source if stage not in source.parents else target
             raise bad_input(*_LOCKED, file=locked) from None

@@ -16,7 +16,7 @@ from pydantic import (
     field_validator,
 )
 
-from esg.common.cells import name_key
+from esg.common.cells import as_number, name_key
 from esg.common.errors import InputError, Problem, bad_input, suggest
 from esg.common.text import read_text
 
@@ -133,9 +133,11 @@ def _problem(model: type[BaseModel], detail: Any, file: Path | str | None, prefi
         choices = re.findall(r"'([^']*)'", detail["ctx"]["expected"])
         message = f"{given!r} is not a choice"
         fix = suggest(str(given), choices) if choices else f"use {detail['ctx']['expected']}"
+    elif kind in ("int_type", "float_type") and isinstance(given, str) and as_number(given) is not None:
+        message, fix = f"{given!r} is text", "write the number without quotes"
     else:
         message = f"{given!r:.60} is not allowed here"
-        fix = detail["msg"].replace("Input should", "it should").split(" or instance of")[0]
+        fix = re.sub(r"^\w+ should", "it should", detail["msg"]).split(" or instance of")[0]
     return Problem(message, fix, file, key.lstrip("."))
 
 

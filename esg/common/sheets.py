@@ -30,17 +30,25 @@ class Sheet:
 
 
 def split_source(source: Path | str) -> tuple[Path, str | None]:
-    """A file, and what follows it in `book.xlsx#Sheet` or `table.csv#decimal-comma`."""
-    match = re.fullmatch(r"(.+\.(?:xls[xmb]?|ods|csv|tsv|txt))#([^\\/]+)", str(source), re.IGNORECASE)
+    """A file, and what follows it in `book.xlsx#Sheet`, `table.csv#decimal-comma`, or both in turn."""
+    match = re.fullmatch(r"(.+\.(?:xls[xmb]?|ods|csv|tsv|txt|gz))#([^\\/]+)", str(source), re.IGNORECASE)
     return (Path(match[1]), match[2]) if match and not Path(source).exists() else (Path(source), None)
 
 
-def read_sheets(path: Path, sheet: str | None = None) -> list[Sheet]:
+def read_sheets(path: Path, part: str | None = None) -> list[Sheet]:
     """Every sheet of a workbook that holds anything, or the named one, or the one sheet of a text file."""
-    if path.suffix.lower() not in WORKBOOKS:
-        if sheet not in (None, *_MARKS):
-            raise bad_input(f"a text file has no part '#{sheet}'", suggest(str(sheet), _MARKS), file=path)
-        return [replace(_read_delimited(path), decimal_mark=_MARKS.get(sheet or "", ""))]
+    rest, _, last = (part or "").rpartition("#")
+    sheet = (rest or None) if last in _MARKS else part
+    if path.suffix.lower() in WORKBOOKS:
+        sheets = _read_workbook(path, sheet)
+    elif sheet is None:
+        sheets = [_read_delimited(path)]
+    else:
+        raise bad_input(f"a text file has no part '#{sheet}'", suggest(sheet, _MARKS), file=path)
+    return [replace(one, decimal_mark=_MARKS.get(last, "")) for one in sheets]
+
+
+def _read_workbook(path: Path, sheet: str | None) -> list[Sheet]:
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(read_bytes(path)))
         if sheet is not None and sheet not in book.sheet_names:

@@ -27,7 +27,15 @@ Aliases = Mapping[str, Sequence[str]]
 _ROWS_NAMED = 5
 _HEADER_SEARCH = 50
 _TOTAL = re.compile(r"((grand|sub)[ -]?)?totals?( all)?:?|sum:?", re.IGNORECASE)
-_FOOTNOTE = re.compile(r"[*#].*|(sources?|notes?)\b.*|(\S+\s+){2,}\S+", re.IGNORECASE | re.DOTALL)
+# A band such as "65 and over" is a row that lacks its value, not a footnote.
+_FOOTNOTE = re.compile(
+    r"[*#].*|(sources?|notes?)\b.*|(?!(\w+ )?\w*\d (and|or|to|through|&|-) \w+$)(\S+\s+){2,}\S+",
+    re.IGNORECASE | re.DOTALL,
+)
+_EITHER_MARK = (
+    "a number such as 1,234 or 1.234 could hold a decimal mark or a thousands separator",
+    "add #decimal-comma or #decimal-point to the file's name where you give it",
+)
 _UNIT = re.compile(r"\s*(\((\$|%|usd|years?|yrs)\)|[%$])\s*$", re.IGNORECASE)
 
 
@@ -122,19 +130,18 @@ class Table:
         return self.each(column, lambda cell: cell == "", bool)
 
     @cached_property
-    def _decimal_comma(self) -> bool:
+    def _decimal_mark(self) -> tuple[str, set[str]]:
+        """The mark in numbers that are held as text, and those that could as well be read with the other."""
         if self._stated_mark:
-            return self._stated_mark == ","
+            return self._stated_mark, set()
         cells = set().union(*self.columns.values())
-        if self._delimiter != ";" and "," not in decimal_marks(c for c in cells if "," in str(c))[0]:
-            return False
+        if self._delimiter == "," and "," not in decimal_marks(c for c in cells if "," in str(c))[0]:
+            return ".", set()
         marks, doubtful = decimal_marks(cells)
-        if not marks and doubtful and self._delimiter == ";":
-            self.problems.add(
-                "a number such as 1,234 or 1.234 could hold a decimal mark or a thousands separator",
-                "add #decimal-comma or #decimal-point to the file's name where you give it",
-            )
-        return marks == {","}
+        if marks:
+            return "," if marks == {","} else ".", set()
+        # Without semicolons, 1,234 is taken as American.
+        return ".", doubtful if self._delimiter == ";" or all("." in cell for cell in doubtful) else set()
 
     def numbers(
         self, column: str, *, low: float = -np.inf, high: float = np.inf, optional: bool | Bools = False
@@ -144,7 +151,12 @@ class Table:
 
         def read(cell: Cell) -> float | None:
             marked = f"{as_text(cell)}%" if in_percent and "%" not in as_text(cell) else cell
-            return as_number(marked, isinstance(cell, str) and self._decimal_comma)
+            if not isinstance(cell, str):
+                return as_number(marked)
+            mark, doubtful = self._decimal_mark
+            if cell in doubtful:
+                self.problems.add(*_EITHER_MARK)
+            return as_number(marked, mark == ",")
 
         values = self.each(column, read)
         blank = np.isnan(values)
@@ -204,6 +216,17 @@ def _find_header(sheet: Sheet, aliases: Aliases) -> tuple[int, int]:
     return 0, next(row for row, width in enumerate(widths) if width >= wide_enough)
 
 
+def _holds_numbers(sheet: Sheet) -> bool:
+    return any(as_number(cell) is not None for row in sheet.rows[:_HEADER_SEARCH] for cell in row)
+
+
+def _is_data(row: list[Cell], aliases: Aliases) -> bool:
+    """Messages and notes quote headings, so a member's row must never be taken for them."""
+    standard = _standard_names(aliases)
+    named = any(len(key) > 1 and key in standard for key in map(_heading_key, row))
+    return not named and any(re.fullmatch(r"\d+", name_key(cell)) for cell in row)
+
+
 def read_table(
     path: Path | str,
     aliases: Aliases | None = None,
@@ -212,17 +235,29 @@ def read_table(
     private: bool = False,
 ) -> Table:
     """Read a table. `book.xlsx#Sheet` names a sheet. With `private`, no message quotes a cell."""
-    aliases, (path, name) = aliases or {}, split_source(path)
-    sheets = [s for s in read_sheets(path, name) if any(any(row) for row in s.rows[:_HEADER_SEARCH])]
+    path, part = split_source(path)
+    return table_in(path, read_sheets(path, part), aliases or {}, required=required, private=private)
+
+
+def table_in(
+    path: Path, sheets: list[Sheet], aliases: Aliases, *, required: Iterable[str] = (), private: bool = False
+) -> Table:
+    """The table in sheets that are already read."""
+    sheets = [s for s in sheets if any(any(row) for row in s.rows[:_HEADER_SEARCH])]
     if not sheets:
         raise bad_input("the file is empty", "add a header row and data", file=path)
     found = [_find_header(sheet, aliases) for sheet in sheets]
     best = [index for index, (known, _) in enumerate(found) if known == max(found)[0]]
     if len(best) > 1:
+        best = [index for index in best if _holds_numbers(sheets[index])] or best
+    if len(best) > 1:
         names = ", ".join(sheets[index].name for index in best)
         fix = f"name one, as in {path.name}#{sheets[best[0]].name}"
         raise bad_input(f"several sheets could hold the table: {names}", fix, file=path)
-    table = Table(path, sheets[best[0]], found[best[0]][1], aliases, private)
+    sheet, header_row = sheets[best[0]], found[best[0]][1]
+    if private and _is_data(sheet.rows[header_row], aliases):
+        raise bad_input("there is no header row", "add a row of headings above the data", file=path)
+    table = Table(path, sheet, header_row, aliases, private)
     missing = [column for column in required if column not in table]
     for column in missing:
         others = f" (or {', '.join(aliases[column][:4])})" if aliases.get(column) else ""

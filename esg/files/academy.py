@@ -6,6 +6,7 @@ here the two price indexes too, are monthly accumulation factors whose first col
 
 from collections.abc import Iterable
 from contextlib import ExitStack
+from itertools import dropwhile
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,9 @@ import pyarrow as pa
 from pyarrow import csv
 
 from esg.common.arrays import Floats
+from esg.common.cells import as_number, decimal_marks
 from esg.common.errors import bad_input
+from esg.common.sheets import read_sheets
 from esg.scenarios import ScenarioSet
 
 MONTHS = 12
@@ -67,12 +70,33 @@ def write_folder(blocks: Iterable[ScenarioSet], folder: Path) -> None:
 
 def read_series(path: Path, series: str) -> Floats:
     """[month, scenario], with flows as simple rates."""
-    try:
-        table = csv.read_csv(path, csv.ReadOptions(autogenerate_column_names=True))
-        values = np.array([column.cast(pa.float64()).to_numpy() for column in table.columns])
-    except pa.ArrowException as error:
-        fix = "the Academy's layout has no header, and the same count of numbers in every row"
-        raise bad_input(f"not a table of numbers ({str(error)[:80]})", fix, file=path) from None
+    values = _plain(path)
+    if values is None:
+        values = _as_saved(path)
     if is_flow(series) and not np.all(values[0] == 1):
         raise bad_input("the first column is not all 1", "give monthly accumulation factors", file=path)
     return values - 1 if is_flow(series) else values
+
+
+def _plain(path: Path) -> Floats | None:
+    """The fast way, for a file as a generator writes it. Its last month is never empty."""
+    try:
+        table = csv.read_csv(path, csv.ReadOptions(autogenerate_column_names=True))
+        values = np.array([column.cast(pa.float64()).to_numpy() for column in table.columns])
+    except pa.ArrowException:
+        return None
+    return None if np.isnan(values[-1]).any() else values
+
+
+def _as_saved(path: Path) -> Floats:
+    """Through the shared reader, with any titles and empty rows. Gaps are NaN, and are named later."""
+    rows = [row for row in read_sheets(path)[0].rows if any(row)]
+    comma = decimal_marks(cell for row in rows[:100] for cell in row)[0] == {","}
+    rows = list(dropwhile(lambda row: sum(as_number(cell, comma) is not None for cell in row) < 2, rows))
+    if not rows:
+        fix = "the Academy's layout has a row of numbers for each scenario, and no labels"
+        raise bad_input("not a table of numbers", fix, file=path)
+    width = max(len(list(dropwhile(lambda cell: cell == "", reversed(row)))) for row in rows)
+    return np.array(
+        [[as_number(cell, comma) for cell in [*row, *[""] * width][:width]] for row in rows], float
+    ).T

@@ -30,6 +30,7 @@ class Panel:
     about: About | None
     paths: tuple[Path, ...]
     unused: tuple[str, ...]  # headings that name no series
+    notes: tuple[str, ...] = ()  # rows that were passed over
 
     def lacks(self, series: str, fix: str = "") -> str:
         """The fix for a missing series."""
@@ -65,7 +66,7 @@ def read_panel(path: Path | str, columns: Mapping[str, str] | None = None) -> Pa
             f"the file covers {(len(rates) - 1) / steps:g} years", f"give 1 to {2 * MOST_YEARS} whole years"
         )
     problems.raise_any()
-    return Panel(series, steps, source.about, source.paths, unused)
+    return Panel(series, steps, source.about, source.paths, unused, tuple(source.notes))
 
 
 def _match(source: Source, columns: Mapping[str, str]) -> tuple[dict[str, str], list[str]]:

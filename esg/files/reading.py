@@ -35,7 +35,8 @@ class ScenarioFile:
 
 def read_scenarios(path: Path | str, columns: Mapping[str, str] | None = None) -> ScenarioFile:
     """Read one of our exports, or a vendor's file. `columns` maps our name for a series to its heading."""
-    panel, notes = read_panel(path, columns), list[str]()
+    panel = read_panel(path, columns)
+    notes = [f"{note}." for note in panel.notes]
     series, about, steps = panel.series, panel.about, panel.steps_per_year
     classes = tuple(name.removeprefix("return_") for name in series if name.startswith("return_"))
     if about:  # a folder lists its files by name

@@ -1,6 +1,7 @@
 """The containers that scenarios come in. Each lists its headings, and reads the chosen columns as numbers."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,13 +12,14 @@ from pyarrow import csv, parquet
 from esg.common.arrays import Floats
 from esg.common.cells import as_text
 from esg.common.errors import InputError, bad_input
-from esg.common.sheets import WORKBOOKS, read_sheets
+from esg.common.sheets import WORKBOOKS, read_sheets, split_source
 from esg.common.tables import read_table
 from esg.common.text import read_text, require_file
 from esg.files import academy
 from esg.files.about import ABOUT_SHEET, FOLDER_ABOUT, FORMAT, SHEET, About, parse_about, sidecar
 
 MOST_NUMBERS = 500_000_000  # 4 GB, and as much again to arrange them
+CSV_BYTES = 20  # for a number at full precision
 
 
 @dataclass(frozen=True)
@@ -26,46 +28,39 @@ class Source:
     read: Callable[[Mapping[str, str]], dict[str, Floats]]  # given our name -> heading
     about: About | None
     paths: tuple[Path, ...]
+    notes: Sequence[str] = ()  # rows that were passed over
     steps_per_year: int | None = None  # given when `read` returns [date, scenario], not a column of rows
 
 
 def open_source(source: Path | str, hints: Sequence[str]) -> Source:
     """`hints` are likely headings, which help to find a header under a title."""
-    path = Path(source)
+    path, part = split_source(source)
     if path.is_dir():
         return _folder(path)
-    if Path(str(path).partition("#")[0]).suffix.lower() in WORKBOOKS:
-        return _workbook(path, hints)
     require_file(path)
+    if path.suffix.lower() in WORKBOOKS:
+        about = _about_sheet(path)
+        return _any_table(f"{path}#{SHEET}" if about and not part else source, hints, about, (path,))
     if path.suffix.lower() == ".parquet":
         return _parquet(path)
     about, described = _about_file(sidecar(path))
-    _check_size(path, path.stat().st_size / 20)
-    try:
-        table = csv.read_csv(path)
-    except (pa.ArrowException, UnicodeError):
-        return _any_table(path, hints, about, (path, *described))
+    check_size(path, path.stat().st_size / CSV_BYTES)
     # Only a plain file takes the fast way. The shared reader copes with the rest, and names bad cells.
-    clean = _is_plain(table, hints)
-    return (
-        _arrow(table, about, (path, *described))
-        if clean
-        else _any_table(path, hints, about, (path, *described))
-    )
+    with suppress(pa.ArrowException, UnicodeError):
+        if not part and _is_plain(table := csv.read_csv(path), hints):
+            return _arrow(table, about, (path, *described))
+    return _any_table(source, hints, about, (path, *described))
 
 
 def _is_plain(table: pa.Table, hints: Sequence[str]) -> bool:
-    try:
-        names = table.column_names
-    except UnicodeError:
-        return False
+    names = table.column_names
     numeric = all(pa.types.is_floating(t) or pa.types.is_integer(t) for t in table.schema.types)
     labeled = {"scenario", *map(str.lower, hints)} & {name.strip().lower() for name in names}
     whole = table.num_rows > 0 and table.column(0).null_count == 0
     return numeric and whole and bool(labeled) and len(set(names)) == len(names) and "%" not in "".join(names)
 
 
-def _check_size(path: Path, numbers: float) -> None:
+def check_size(path: Path, numbers: float) -> None:
     if numbers > MOST_NUMBERS:
         message = f"the file holds over {MOST_NUMBERS // 10**6} million numbers, too many to read at once"
         raise bad_input(message, "use fewer scenarios, or run on the economy itself", file=path)
@@ -93,30 +88,33 @@ def _arrow(table: pa.Table, about: About | None, paths: tuple[Path, ...]) -> Sou
     )
 
 
-def _parquet(path: Path) -> Source:
+def read_parquet(path: Path) -> pa.Table:
+    """One that is too large is refused unread."""
+    require_file(path)
     try:
         with parquet.ParquetFile(path) as file:
-            _check_size(path, file.metadata.num_rows * file.metadata.num_columns)
-            table = file.read()
+            check_size(path, file.metadata.num_rows * file.metadata.num_columns)
+            return file.read()
     except (pa.ArrowException, OSError) as error:
         raise bad_input(
             f"not a readable Parquet file ({str(error)[:80]})", "export it again", file=path
         ) from None
+
+
+def _parquet(path: Path) -> Source:
+    table = read_parquet(path)
     if not table.num_rows:
         raise bad_input("the table has no rows", "export it again", file=path)
     text = (table.schema.metadata or {}).get(FORMAT.encode(), b"").decode()
     return _arrow(table, parse_about(text, path), (path,))
 
 
-def _workbook(source: Path, hints: Sequence[str]) -> Source:
-    path = Path(str(source).partition("#")[0])
-    require_file(path)
+def _about_sheet(path: Path) -> About | None:
     try:
         rows = [row for sheet in read_sheets(path, ABOUT_SHEET) for row in sheet.rows]
     except InputError:
-        rows = []  # a vendor's workbook has no such sheet, and a broken one is reported below
-    about = parse_about("".join(as_text(row[1])[1:-1] for row in rows if row[0] == "json" and row[1:]), path)
-    return _any_table(f"{path}#{SHEET}" if about and path == source else source, hints, about, (path,))
+        return None  # a vendor's workbook has no such sheet, and a broken one is reported with its table
+    return parse_about("".join(as_text(row[1])[1:-1] for row in rows if row[0] == "json" and row[1:]), path)
 
 
 def _any_table(
@@ -136,7 +134,7 @@ def _any_table(
         table.problems.raise_any()
         return values
 
-    return Source(list(columns), read, about, paths)
+    return Source(list(columns), read, about, paths, table.notes)
 
 
 def _folder(folder: Path) -> Source:
@@ -145,10 +143,10 @@ def _folder(folder: Path) -> Source:
         raise bad_input(
             "the folder holds no CSV files", "give a scenario file, or the Academy's folder", file=folder
         )
-    _check_size(folder, sum(path.stat().st_size for path in files.values()) / 20)
+    check_size(folder, sum(path.stat().st_size for path in files.values()) / CSV_BYTES)
     about, described = _about_file(folder / FOLDER_ABOUT)
 
     def read(chosen: Mapping[str, str]) -> dict[str, Floats]:
         return {name: academy.read_series(files[heading], name) for name, heading in chosen.items()}
 
-    return Source(list(files), read, about, (folder, *files.values(), *described), academy.MONTHS)
+    return Source(list(files), read, about, (folder, *files.values(), *described), (), academy.MONTHS)

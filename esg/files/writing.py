@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 import xlsxwriter
 from pyarrow import csv, parquet
+from xlsxwriter.exceptions import FileCreateError
 
 from esg.cascade.economy import Economy
 from esg.cascade.generator import generate_blocks
@@ -124,6 +125,13 @@ def _parquet(tables: Iterator[pa.Table], about: Description, path: Path) -> None
 
 
 def _workbook(tables: Iterator[pa.Table], about: Description, path: Path) -> None:
+    try:
+        _fill_workbook(tables, about, path)
+    except FileCreateError as error:
+        raise error.args[0] from None  # the OSError, such as a full disk
+
+
+def _fill_workbook(tables: Iterator[pa.Table], about: Description, path: Path) -> None:
     options = {
         "constant_memory": True,
         "strings_to_formulas": False,

@@ -80,7 +80,7 @@ def test_users_names_stay_text(returns, capsys):
     [
         ("returns.csv --tail 0.8", "write 0.2"),
         ("returns.csv --max stocks=8", "write 0.08 for 8%"),
-        ("returns.csv --max stocks", "NAME=0.35"),
+        ("returns.csv --max stocks", "NAME=VALUE"),
         ("returns.csv --max stocks=0.3 --max stocks=0.4", "given twice"),
         ("returns.csv --min stock+bonds=0.3", "did you mean 'stocks'"),
         ("returns.csv --min stocks=0.6 --min bonds=0.6", "stocks at least 60%; bonds at least 60%"),
@@ -212,3 +212,15 @@ def test_reports_on_dollars_and_on_no_assets(returns, scale, funded_ratio, says)
     assert says in report["frontier_chart"].headline
     liability = report["classes"].table.set_index("class").loc["Liability"]
     assert liability["cvar"] == pytest.approx(scale * returns["owed"].nlargest(40).mean())
+
+
+@pytest.mark.parametrize("form", ["capitals.csv", "capitals.parquet", "total.csv"])
+def test_an_export_that_was_saved_again_gives_the_same_returns(tmp_path, form):
+    frame = esg.generate(esg.Economy.load("us-2026"), scenarios=9, years=2, seed=1).to_frame()
+    if form == "total.csv":
+        (tmp_path / form).write_text(frame.to_csv(index=False) + "Total" + ",0" * (frame.shape[1] - 1))
+    else:
+        upper = frame.rename(columns=str.upper)
+        upper.to_csv(form, index=False) if form.endswith(".csv") else upper.to_parquet(form)
+    expected = frame.query("year == 1").filter(like="return_")
+    np.testing.assert_allclose(read_returns(tmp_path / form).returns, expected, atol=1e-14)

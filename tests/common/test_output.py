@@ -55,11 +55,17 @@ def test_a_ledger_cannot_reach_outside_its_folder(tmp_path):
     assert (tmp_path / "precious.txt").exists()
 
 
-@pytest.mark.parametrize("failure", [KeyboardInterrupt(), OSError(errno.ENOSPC, "No space left on device")])
-def test_a_failure_while_writing_leaves_the_earlier_run_and_no_new_folder(tmp_path, failure):
+@pytest.mark.parametrize(
+    ("failure", "seen"),
+    [
+        (KeyboardInterrupt(), KeyboardInterrupt),
+        (OSError(errno.ENOSPC, "No space left on device"), InputError),
+    ],
+)
+def test_a_failure_while_writing_leaves_the_earlier_run_and_no_new_folder(tmp_path, failure, seen):
     write(tmp_path / "old", FIRST)
     for name in ("old", "new"):
-        with pytest.raises(type(failure)), output_folder(tmp_path / name) as stage:
+        with pytest.raises(seen), output_folder(tmp_path / name) as stage:
             (stage / "report.pdf").write_text("2")
             raise failure
     assert [path.name for path in tmp_path.iterdir()] == ["old"] and contents(tmp_path / "old") == FIRST
@@ -83,6 +89,28 @@ def test_a_failure_at_any_move_is_undone(tmp_path, monkeypatch, move, failure, s
         write(tmp_path, dict.fromkeys(FIRST, "2"))
     assert contents(tmp_path) == FIRST
     assert seen is KeyboardInterrupt or "close it in Excel" in str(caught.value)
+
+
+@pytest.mark.parametrize("move", range(8))
+def test_an_interruption_just_after_any_move_is_undone(tmp_path, monkeypatch, move):
+    write(tmp_path, FIRST)
+    replace, moves = Path.replace, iter(range(100))
+
+    def interrupted(source, target):
+        replace(source, target)
+        if next(moves) == move:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(Path, "replace", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        write(tmp_path, dict.fromkeys(FIRST, "2"))
+    assert contents(tmp_path) == FIRST and (tmp_path / LEDGER).is_file()
+
+
+def test_an_input_named_with_its_sheet_is_kept(tmp_path):
+    write(folder := tmp_path / "Client #2", FIRST)
+    with pytest.raises(InputError, match="overwrite an input"):
+        write(folder, FIRST, [folder / "results.xlsx#Returns"])
 
 
 def test_no_csv_cell_becomes_a_formula_and_numbers_keep_every_digit(tmp_path):

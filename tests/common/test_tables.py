@@ -1,3 +1,5 @@
+import csv
+import io
 from datetime import date
 
 import numpy as np
@@ -131,3 +133,69 @@ def test_the_decimal_mark_can_be_stated_and_a_folder_may_hold_a_hash(tmp_path):
     (tmp_path / "Client #2").mkdir()
     path = saved(tmp_path / "Client #2", "name;amount;rate\na;1.234;1\n")
     assert [read(f"{path}#decimal-{mark}")[1] for mark in ("comma", "point")] == [[1234], [1.234]]
+
+
+def workbook(path, **sheets):
+    with xlsxwriter.Workbook(path) as book:
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(name)
+            for number, row in enumerate(rows):
+                sheet.write_row(number, 0, row)
+    return path
+
+
+def test_a_point_that_may_mark_thousands_is_doubted_in_a_workbook_and_between_tabs(tmp_path):
+    book = workbook(tmp_path / "book.xlsx", Costs=[list(COLUMNS), ["a", "3.940", 0.5]])
+    for path in (book, saved(tmp_path, "name\tamount\trate\na\t3.940\t1\n")):
+        with pytest.raises(InputError, match="decimal mark or a thousands separator"):
+            read(path)
+        assert read(f"{path}#decimal-comma")[1] == [3940]
+    assert read(f"{book}#Costs#decimal-point")[1] == [3.94]
+    assert read(workbook(book, Costs=[list(COLUMNS), ["1.234", "7", 0.5]]))[1] == [7]
+    assert read(workbook(book, Costs=[list(COLUMNS), ["a", "3,940", 0.5]]))[1] == [3940]
+
+
+def test_a_sheet_of_notes_is_no_rival_to_a_table_with_unknown_headings(tmp_path):
+    path = workbook(tmp_path / "b.xlsx", Notes=[["Exported on Monday"]], Data=[["a", "b"], [0.1, 0.2]])
+    assert list(read_table(path).columns) == ["a", "b"]
+
+
+@pytest.mark.parametrize("band", ["65 and over", "2075 and later", "Age 90 or more", "FY50 to FY60"])
+def test_a_last_band_with_no_value_is_not_taken_for_a_footnote(tmp_path, band):
+    with pytest.raises(InputError, match="row 4, column 'amount': the cell is empty"):
+        read(saved(tmp_path, f"{CLEAN}{band},,\n"))
+
+
+def test_a_members_row_is_never_taken_for_the_header(tmp_path):
+    path = saved(tmp_path, "Quillfeather,N,1961-03-17,1961-03-17\nInkhorn,Y,1976-02-09,1976-02-09\n")
+    with pytest.raises(InputError, match="no header row"):
+        read_table(path, {"count": ("n",), "age": ()}, private=True)
+
+
+_ROWS = st.tuples(st.text("abñë ,;\"'", min_size=1), st.integers(-(10**9), 10**9), st.integers(0, 999))
+
+
+@settings(derandomize=True, deadline=None)
+@given(
+    rows=st.lists(_ROWS, min_size=1, max_size=6),
+    delimiter=st.sampled_from(",;\t|"),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+    order=st.permutations(range(3)),
+    european=st.booleans(),
+    decorated=st.booleans(),
+)
+def test_any_table_reads_the_same_however_it_is_saved(
+    tmp_path_factory, rows, delimiter, encoding, order, european, decorated
+):
+    rows = [(f"x{name}x", cents / 100, mills / 1000) for name, cents, mills in rows]
+    marks = str.maketrans(",.", ".,") if european else {}
+    lines = [list(COLUMNS)] + [
+        [name, f"{amount:,.2f}".translate(marks), f"{rate:.1%}".translate(marks)]
+        for name, amount, rate in rows
+    ]
+    lines = [[line[column] for column in order] for line in lines]
+    if decorated:
+        lines = [["Plan data"], [], [name.upper() for name in lines[0]], ["", "", ""], *lines[1:], []]
+    csv.writer(text := io.StringIO(), delimiter=delimiter).writerows(lines)
+    path = saved(tmp_path_factory.getbasetemp(), text.getvalue(), encoding)
+    assert list(zip(*read(path), strict=True)) == rows

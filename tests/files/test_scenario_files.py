@@ -82,6 +82,21 @@ def test_the_academys_layout(tmp_path):
     np.testing.assert_allclose(read_sample(tmp_path / "theirs")[0].series["return_us_large"][2], yearly)
 
 
+@pytest.mark.parametrize(("sep", "decimal", "end"), [(";", ",", "\n"), ("\t", ".", "\n"), (",", ".", ",\n")])
+def test_the_academys_files_saved_again_from_excel(tmp_path, sep, decimal, end):
+    factors = pd.DataFrame([[1] + [1.01] * 12, [1] + [0.99] * 12])
+    text = factors.to_csv(sep=sep, decimal=decimal, header=False, index=False, lineterminator=end)
+    (tmp_path / "US.csv").write_text(f"US stocks\n\n{text}{sep * 12}\n")
+    returns = read_sample(tmp_path)[0].series["return_us_large"][1]
+    np.testing.assert_allclose(returns, [1.01**12 - 1, 0.99**12 - 1])
+
+
+def test_a_file_takes_its_decimal_mark_and_says_what_it_passed_over(tmp_path, vendor):
+    (path := tmp_path / "Client #2" / "v.csv").parent.mkdir()
+    path.write_text(vendor.to_csv(index=False, sep=";", decimal=",") + "Total;;1;1\n")
+    assert "v.csv, row 62: passed over as a total." in read_scenarios(f"{path}#decimal-comma", MAPPING).notes
+
+
 def test_a_vendors_file_says_what_stands_in(tmp_path, vendor):
     vendor.assign(Gold=0.01).sample(frac=1, random_state=1).to_csv(tmp_path / "v.csv", index=False)
     file, made = read_scenarios(tmp_path / "v.csv", MAPPING), esg.generate(US, scenarios=12, years=4, seed=1)

@@ -1,0 +1,24 @@
+"""Kinds of option that several commands take."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from esg.common.errors import Problems
+
+Repeated = Annotated[tuple[str, ...], Parameter(negative=(), show_default=False)]
+Flag = Annotated[bool, Parameter(negative=(), show_default=False)]
+
+
+def pairs(given: Sequence[str], option: str) -> dict[str, str]:
+    """The values of a repeated NAME=VALUE option."""
+    problems, values = Problems(), dict[str, str]()
+    for text in given:
+        name, _, value = (part.strip() for part in text.rpartition("="))
+        if not name or not value:
+            problems.add(f"'{text}' is not a pair", f'write {option} "NAME=VALUE"', where=option)
+        elif values.setdefault(name, value) != value:
+            problems.add(f"'{name}' is given twice", "keep one", where=option)
+    problems.raise_any()
+    return values

@@ -1,0 +1,62 @@
+"""A study on a scenario file: one of our exports, or a vendor's."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import alm
+import esg
+from esg.files import export
+from tests.files.test_scenario_files import MAPPING
+from tests.report.study.plans import write_study
+
+US = esg.Economy.load("us-2026")
+SIZES = {"scenarios": 12, "years": 6, "seed": 5}
+SMALL = {"scenarios.count": 12, "scenarios.years": 6, "allocation.classes": None, "allocation.ladder": [0.2]}
+
+
+def run(folder, changes):
+    return alm.Study.load(folder, SMALL | {"accounting.standard": "gasb"} | changes, to_run=True).run()
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return write_study(tmp_path_factory.mktemp("study") / "Client #2")
+
+
+@pytest.fixture(scope="module")
+def on_economy(folder):
+    return run(folder, {"scenarios.seed": 5})
+
+
+@pytest.mark.parametrize(("name", "steps"), [("s.csv", 1), ("s.parquet", 4), ("s.xlsx", 1), ("academy", 12)])
+def test_a_run_on_an_export_equals_the_run_on_its_economy(folder, on_economy, name, steps):
+    export(US, folder / name, **SIZES, steps_per_year=steps, layout="academy" if steps == 12 else "table")
+    on_file = run(folder, {"scenarios.file": name})
+    for key, values in on_economy.outcomes.arrays.items():
+        tolerance = 1e-6 if values.dtype == np.float32 else 1e-9
+        np.testing.assert_allclose(on_file.outcomes[key], values, rtol=tolerance, atol=1e-4, err_msg=key)
+    pd.testing.assert_frame_equal(on_file.risk_reward, on_economy.risk_reward)
+    pd.testing.assert_frame_equal(on_file.frontiers.to_frame(), on_economy.frontiers.to_frame(), atol=1e-6)
+
+
+def test_a_vendors_sheet_runs_on_the_studys_trend_and_the_report_says_so(folder, on_economy):
+    frame = esg.generate(US, **SIZES).to_frame()[list(MAPPING)].rename(columns=MAPPING)
+    with pd.ExcelWriter(folder / "vendor.xlsx") as book:
+        frame.assign(Equity=0.0).to_excel(book, sheet_name="Flat", index=False)
+        frame.to_excel(book, sheet_name="Base", index=False)
+    results = run(folder, {"scenarios.file": "vendor.xlsx#Base", "scenarios.columns": MAPPING})
+    np.testing.assert_allclose(results.outcomes["risky_returns"], on_economy.outcomes["risky_returns"])
+    actuarys = run(folder, {"scenarios.volatility": False}).outcomes["benefits"][:, 0]
+    np.testing.assert_allclose(results.outcomes["benefits"].mean(axis=1), actuarys, rtol=1e-5)
+    assert "no expected health trend. Every valuation expects the study's" in repr(results.report.pages)
+
+
+def test_a_file_past_the_longest_horizon_asks_for_one(folder):
+    dates = pd.MultiIndex.from_product([[1, 2], range(121)], names=["scenario", "year"])
+    series = ["inflation", "health_inflation", "yield_10y", "return_us_large", "return_core_bonds"]
+    pd.DataFrame(0.03, dates, series).to_csv(folder / "long.csv")
+    changes = SMALL | {"scenarios.file": "long.csv", "scenarios.count": None}
+    with pytest.raises(alm.InputError, match="holds 120, and the limit is 100"):
+        alm.Study.load(folder, changes | {"scenarios.years": None})
+    assert alm.Study.load(folder, changes).inputs.market.years == 6
