@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
 from numbers import Real
+from statistics import median
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -58,8 +59,8 @@ class Column:
         """With one scale and one count of decimals for all these values, so that they can be compared."""
         sizes = [abs(float(value)) for value in values if is_number(value) and math.isfinite(value)]
         top, scale = max(sizes, default=0.0), self.scale
-        # A solver's rounding noise must not set the format.
-        typical = float(np.median([size for size in sizes if size > max(top * 1e-7, 1e-12)] or [0.0]))
+        least = max(top * 1e-7, 1e-12)  # a solver's rounding noise must not set the format
+        typical = median([size for size in sizes if size > least] or [0.0])
         if self.unit == "money":
             scale = scale or formats.money_scale(min(top, typical * 4))
             lead = typical / scale[0]
