@@ -6,6 +6,7 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
+from alm.experience.columns import BLANK
 from alm.experience.options import Decrement
 from alm.plan import soa
 from alm.plan.bands import OLDEST
@@ -99,14 +100,25 @@ class Assumption:
                 found.rate[rows] = _look_up(table, keys[rows], low[rows], high[rows])
         return found
 
+    def unmatched_groups(self, keys: pd.DataFrame) -> list[str]:
+        """The groups that have tables of their own, if no row can be told to be in any of them."""
+        tables = {s.group: [t.tables for t in self.scopes if t.group == s.group] for s in self.scopes}
+        own = [group for group in tables if tables[group] != tables[self.scopes[0].group]]
+        labels = set(map(_group_key, keys["group"].cat.categories)) if "group" in keys else set()
+        return [] if labels & {*map(_group_key, tables), _group_key(BLANK)} else own
+
     def _groups(self, keys: pd.DataFrame) -> np.ndarray:
         """Rows that name none of the study's groups are in the first."""
-        names = {name_key(scope.group).removeprefix("tier"): scope.group for scope in self.scopes}
+        names = {_group_key(scope.group): scope.group for scope in self.scopes}
         if "group" not in keys:
             return np.full(len(keys), self.scopes[0].group)
         labels = keys["group"].cat
-        known = [names.get(name_key(g).removeprefix("tier"), self.scopes[0].group) for g in labels.categories]
+        known = [names.get(_group_key(g), self.scopes[0].group) for g in labels.categories]
         return np.array(known)[labels.codes]
+
+
+def _group_key(label: str) -> str:
+    return name_key(label).removeprefix("tier")
 
 
 def _look_up(table: RateTable, keys: pd.DataFrame, low: Ints, high: Ints) -> Floats:

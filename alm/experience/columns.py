@@ -51,13 +51,24 @@ def read_private(path: Path | str, aliases: Aliases, renamed: Mapping[str, str])
     for name in renamed:
         if name not in aliases:
             raise bad_input(f"'{name}' is not a known column", suggest(name, aliases), where="--column")
+        if name in ("group", "plan") and is_personal(renamed[name]):
+            raise bad_input(f"names and identifiers cannot be the {name}", "leave it out", where="--column")
+    # A heading of the user's comes in under a name of its own, since the file may have the usual one too.
+    own = {f"{name} as named": [heading] for name, heading in renamed.items()}
     taken = set(map(name_key, renamed.values()))
     known = {
         name: [other for other in others if name_key(other) not in taken]
         for name, others in aliases.items()
-        if name_key(name) not in taken
+        if name not in renamed and name_key(name) not in taken
     }
-    table = read_table(path, known | {n: [h] for n, h in renamed.items()}, required=renamed, private=True)
+    table = read_table(path, known | own, private=True)
+    for name, heading in renamed.items():
+        usual = set(map(name_key, (name, *aliases[name])))
+        for column in [column for column in table.columns if name_key(column) in usual]:
+            del table.columns[column], table.headings[column]
+        if f"{name} as named" not in table:
+            raise bad_input(f"no column named '{heading}'", "check --column", file=table.path)
+        _rename(table, f"{name} as named", name)
     ssn = next((column for column in table.columns if name_key(column) in _SSN), None)
     if ssn and "member" not in table and not table.blank(ssn).any():
         _rename(table, ssn, "member")
@@ -130,7 +141,7 @@ def read_yes_no(table: Table, column: str, optional: Bools | bool = False) -> Fl
 
 
 def read_categories(table: Table, column: str) -> pd.Categorical:
-    """Labels that differ only in case, spacing or a last period are one category, under its commonest spelling."""
+    """Labels that differ only in case, spacing or a last period are one, under the commonest spelling."""
     cells = table.columns[column]
     numbers = {cell: as_number(cell) for cell in set(cells)}
     spellings: dict[str, str] = {}
@@ -146,6 +157,13 @@ def _words(heading: str) -> str:
     return re.sub(r"[\W_]+", " ", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading.replace(".", ""))).lower()
 
 
+def is_personal(heading: str) -> bool:
+    words = _words(heading)
+    return bool(
+        _PERSONAL.search(words) and (re.search("birth|dob", words) or not _NOT_A_PERSON.search(words))
+    )
+
+
 def _is_numeric(distinct: Collection[Cell]) -> bool:
     filled = [cell for cell in distinct if as_text(cell).lower() not in ("", "na", "n/a")][:2000]
     numbers = sum(as_number(cell) is not None or as_number(cell, True) is not None for cell in filled)
@@ -154,10 +172,8 @@ def _is_numeric(distinct: Collection[Cell]) -> bool:
 
 def _identifies(table: Table, column: str, members: int | None) -> bool:
     """Whether a column may hold names, dates or identifiers. `members` is None if rows are not people."""
-    words, distinct = _words(table.headings[column]), set(table.columns[column]) - {""}
-    if _PERSONAL.search(words) and (re.search("birth|dob", words) or not _NOT_A_PERSON.search(words)):
-        return True
-    if _PERSON.fullmatch(words) and len(distinct) > _FEW_VALUES:
+    heading, distinct = table.headings[column], set(table.columns[column]) - {""}
+    if is_personal(heading) or (_PERSON.fullmatch(_words(heading)) and len(distinct) > _FEW_VALUES):
         return True
     if members is not None:  # a spouse's name is filled in for only some
         members = round(members * (1 - table.blank(column).mean()))
@@ -165,7 +181,7 @@ def _identifies(table: Table, column: str, members: int | None) -> bool:
     if not _is_numeric(some):
         dated = sum(as_date(cell, False, LATEST) is not None for cell in some) > len(some) / 2
         return dated or (members is not None and len(distinct) > max(members / 2, 2))
-    if members is None or _AMOUNT.search(words) or len(distinct) <= max(members / 2, _FEW_VALUES):
+    if members is None or _AMOUNT.search(_words(heading)) or len(distinct) <= max(members / 2, _FEW_VALUES):
         return False
     numbers = np.array([as_number(cell) or 0.0 for cell in some])
     return bool((numbers % 1 == 0).all() and (numbers.max() > 120 or len(distinct) >= members))

@@ -1,4 +1,4 @@
-"""A row per life, with dates, ages or a duration, to central exposure by whole years of age and service."""
+"""A row per life, with dates, ages or a duration, to exposure by whole years of age and service."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -42,7 +42,7 @@ def read_lives(records: Records) -> Exposures:
     if options.decrement == "participation":
         return _read_elections(records)
     if options.basis == "initial":
-        raise bad_input("a row per life gives central exposure", "leave it out", where="--basis")
+        raise bad_input("lives enter and leave within the year", "use matched or central", where="--basis")
     keys = records.keys()
     happened, used = _events(records)
     dated = "exit_date" in table or "death_date" in table or not ("duration" in table or "exit_age" in table)
@@ -68,10 +68,10 @@ def read_lives(records: Records) -> Exposures:
     idle = table.row_numbers[spells.stop <= spells.start]
     notes = [f"No exposure in the period studied: {name_rows(idle)}"] * bool(len(idle))
     events = (happened & spells.ended)[parts.life] & parts.is_last
-    basis = options.basis or "central"
-    return records.exposures(
-        "lives", basis, parts.life, parts.exposure, events.astype(float), keys, notes, used
-    )
+    # Retirements bunch on birthdays, so years lived would overstate the share of an age who retire.
+    basis = options.basis or ("matched" if options.decrement == "retirement" else "central")
+    exposure = parts.exposure + parts.rest_of_year * events * (basis == "matched")
+    return records.exposures("lives", basis, parts.life, exposure, events.astype(float), keys, notes, used)
 
 
 def _read_elections(records: Records) -> Exposures:
@@ -154,6 +154,7 @@ def _from_dates(records: Records, keys: pd.DataFrame, happened: Bools) -> _Spell
     unended |= np.isnan(exits) & (retired is not None)
     if (own := _own_date(options.decrement)) in table:  # it is no event if it came after leaving
         happened &= ~(exits + _SAME_EXIT * (own == "retirement_date") < ends[own])
+        exits = np.where(happened, np.fmax(exits, ends[own]), exits)
     if options.end is None and unended.any():
         fix = "add --end and the last day that the file covers"
         raise bad_input("some lives have no exit date, so the period's end is needed", fix, file=table.path)

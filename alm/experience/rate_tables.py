@@ -35,10 +35,18 @@ def adjusted_tables(assumption: Assumption, exposures: Exposures, rates: Floats)
         if rows.any():
             bands = _bands(exposures, placed, rates, rows)
             values = [
-                _moved(own, _of_sex(bands, sex), exposures.likelihood) for sex, own in enumerate(table.values)
+                own
+                if sex in unstudied_sexes(exposures)
+                else _moved(own, _of_sex(bands, sex), exposures.likelihood)
+                for sex, own in enumerate(table.values)
             ]
             found.append(replace(table, values=np.array(values), before=table.values))
     return found
+
+
+def unstudied_sexes(exposures: Exposures) -> set[int]:
+    """A file of men says nothing of women's rates."""
+    return {0, 1} - set(exposures.keys["sex"].unique()) if "sex" in exposures.keys else set()
 
 
 def _bands(exposures: Exposures, placed: Placed, rates: Floats, rows: np.ndarray) -> pd.DataFrame:
@@ -55,7 +63,7 @@ def _bands(exposures: Exposures, placed: Placed, rates: Floats, rows: np.ndarray
 
 
 def _of_sex(bands: pd.DataFrame, sex: int) -> pd.DataFrame:
-    """A sex with no experience of its own takes everyone's."""
+    """A sex with no experience under this table takes everyone's."""
     own = bands[bands["sex"] == sex]
     return own if len(own) else bands.groupby(["low", "high"], as_index=False).sum()
 

@@ -55,6 +55,7 @@ class DateClock:
 class Stretches:
     life: Ints
     exposure: Floats  # in years of the first clock
+    rest_of_year: Floats  # from its end to the first clock's next tick
     is_last: Bools
     readings: dict[str, Ints]
 
@@ -81,5 +82,8 @@ def split_lives(start: Floats, stop: Floats, clocks: Mapping[str, Clock]) -> Str
     life, begins, ends = life[kept], begins[kept], ends[kept]
     readings = {name: clock.reading(life, begins) for name, clock in clocks.items()}
     name, clock = next(iter(clocks.items()))
-    year = clock.tick(life, readings[name] + 1) - clock.tick(life, readings[name])
-    return Stretches(life, (ends - begins) / year, np.diff(life, append=-1) != 0, readings)
+    year_end = clock.tick(life, readings[name] + 1)
+    year = year_end - clock.tick(life, readings[name])
+    return Stretches(
+        life, (ends - begins) / year, (year_end - ends) / year, np.diff(life, append=-1) != 0, readings
+    )

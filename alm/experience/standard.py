@@ -8,7 +8,8 @@ import numpy as np
 from alm.experience.assumption import Assumption, RateTable, axis_of, is_published, standard_assumption
 from alm.experience.exposures import Exposures
 from alm.experience.options import ExperienceOptions
-from alm.experience.rate_tables import adjusted_tables, observed_table
+from alm.experience.rate_tables import adjusted_tables, observed_table, unstudied_sexes
+from alm.plan.bands import SEXES
 from alm.plan.lookup import Axis
 from alm.plan.sources import Sources
 from esg.common.arrays import Floats
@@ -144,6 +145,7 @@ def fitted_tables(
         raise bad_input(
             f"the study's {exposures.decrement} rates apply to no row of the file", "check --decrement"
         )
+    notes += [f"Unchanged, for want of experience: {SEXES[sex]} rates" for sex in unstudied_sexes(exposures)]
     changed = {(table.setting, table.position) for table in tables}
     if idle := dict.fromkeys(t.setting for t in base.tables if (t.setting, t.position) not in changed):
         notes.append(f"Unchanged in whole or part, for want of experience: {', '.join(idle)}")

@@ -51,6 +51,12 @@ def study_experience(
         exposures = exposures if exposures.decrement else _recognized(exposures, study)
         assert exposures.decrement is not None
         own = _assumption(study, exposures.decrement, exposures)
+        if groups := own.unmatched_groups(exposures.keys):
+            raise bad_input(
+                f"the study has separate {exposures.decrement} rates for {', '.join(groups)}, "
+                "and the file does not say who is in which group",
+                "add a group column with the study's names, left blank for members in none of them",
+            )
     exposures = with_standard(exposures, standard, own)
     fit = fit_experience(exposures, settings)
     found, notes = fitted_tables(exposures, fit.rates(), own or standard)

@@ -89,6 +89,7 @@ def test_a_study_reads_the_fitted_behavior(capsys):
         ("experience retirement_cells.csv --standard 0.1", "its own expected rates"),
         ("experience retiree_lives.csv --end 2025-12-31 --standard PubX-2010", "not a built-in table"),
         ("behavior retirement_cells.csv", "no column named 'member'"),
+        ("behavior decisions.csv --decision member", "cannot be a decision"),
         ("behavior decisions.csv --years 500", "--years"),
     ],
 )

@@ -14,7 +14,7 @@ from alm.experience.reading import read_exposures
 from alm.experience.standard import fitted_tables, with_standard
 from alm.plan.sources import Sources
 from tests.experience import invented
-from tests.plans import SMALL_CENSUS, runnable_study, small_study
+from tests.plans import SMALL_CENSUS, runnable_study, small_study, write_study
 
 
 def exposures_and_tables(path, study, decrement, **options):
@@ -109,6 +109,33 @@ def test_without_a_study_a_mortality_table_still_runs_to_the_end(saved):
     assert table.loc[70].to_numpy() == pytest.approx(invented.gompertz(70, np.array([0, 1])), abs=1e-6)
     assert table.loc[90:, "male"].is_monotonic_increasing
     assert table.loc[120].tolist() == [1, 1]
+
+
+def test_a_file_of_men_leaves_womens_rates_alone(saved, tmp_path):
+    study = runnable_study(tmp_path / "study")
+    found, own = exposures_and_tables(
+        saved("age,exposure,events\n70,900,30\n"), study, "mortality", sex="male"
+    )
+    table = fitted_tables(found, 1.5 * found.rates, own)[0][0]
+    assert table.values[:, 70] / own.tables[0].values[:, 70] == pytest.approx([1.5, 1])
+
+
+def test_groups_with_their_own_rates_must_be_told_apart(saved, tmp_path):
+    folder = write_study(
+        tmp_path / "study", SMALL_CENSUS[:1], {"plan.turnover": 0.04, "plan.groups.police.turnover": 0.01}
+    )
+    (folder / "members.csv").write_text(
+        "status,sex,age,service,pay,group\nactive,F,40,5,5e4,\nactive,M,40,5,5e4,police\n"
+    )
+    frame = pd.DataFrame(
+        {"service": 5, "exposure": 1e5, "terminations": [4000, 2000], "group": ["", "Police"]}
+    )
+    result = study_experience(saved(frame), folder, folds=2, method="glm")
+    rates = {table.setting: table.values[0, 5] for table in result.tables.values()}
+    assert rates == pytest.approx({"plan.turnover": 0.04, "plan.groups.police.turnover": 0.02}, rel=1e-4)
+    for other in (frame.drop(columns="group"), frame.assign(group=["GEN", "POL"])):
+        with pytest.raises(InputError, match="separate turnover rates for police"):
+            study_experience(saved(other), folder)
 
 
 def test_an_unknown_decrement_is_not_guessed(saved, tmp_path):

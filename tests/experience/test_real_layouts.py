@@ -1,6 +1,7 @@
 """Files laid out as plans keep them, which must give the same experience as tidy ones."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from alm import InputError
@@ -30,7 +31,7 @@ def by_row(found):
     ("decrement", "exposure", "events"),
     [
         ("mortality", [1, 1, 0, 0, 0, 4], [1, 0, 0, 0, 0, 0]),
-        ("retirement", [2, 1, 4, 1, 2, 0], [1, 0, 0, 0, 0, 0]),
+        ("retirement", [3, 1, 4, 1, 2, 0], [1, 0, 0, 0, 0, 0]),
         ("turnover", [2, 1, 4, 1, 2, 0], [0, 1, 0, 0, 1, 0]),
     ],
 )
@@ -48,6 +49,25 @@ def test_a_personnel_file_needs_its_decrement_and_each_member_once(saved):
             decrement="turnover",
             **PERIOD,
         )
+
+
+def test_retirements_on_a_birthday_give_the_share_who_retire(saved):
+    """Two in five retire on turning 65. The period starts and ends partway through some lives' year."""
+    born = np.repeat(np.datetime64("1954-01-01") + np.arange(0, 1826, 5), 5)
+    birthday = (pd.DatetimeIndex(born) + pd.DateOffset(years=65)).where(np.arange(len(born)) % 5 < 2)
+    path = saved(pd.DataFrame({"birth_date": born, "retirement_date": birthday}))
+    found = read(path, decrement="retirement", **PERIOD)
+    own = found.keys["age"] == 65
+    rate = found.likelihood.rate_of(found.events[own].sum() / found.exposure[own].sum())
+    assert rate == pytest.approx(0.4, abs=0.002)
+
+
+def test_a_named_column_wins_over_one_with_the_usual_heading(saved):
+    path = saved("exposure,lives,events,expected_rate\n5000,10,1,0.1\n9000,20,1,0.1\n")
+    found = read(path, columns={"exposure": "Lives"})
+    assert (found.exposure.tolist(), list(found.covariates)) == ([10, 20], [])
+    with pytest.raises(InputError, match="no column named 'heads'"):
+        read(path, columns={"exposure": "heads"})
 
 
 def test_a_later_death_does_not_undo_a_termination(saved):

@@ -64,6 +64,9 @@ def read_panel(path: Path | str, options: BehaviorOptions) -> Panel:
     for name in ("member", "year"):
         if name not in table:
             table.problems.add(f"no column named '{name}'", f"add it, or use --column {name}=HEADING")
+    for name in names:
+        if name in ("member", "year", "birth_date") or (name not in ALIASES and columns.is_personal(name)):
+            table.problems.add(f"'{table.headings[name]}' cannot be a decision", "leave it out")
     if not names:
         table.problems.add("no column is a decision", "head them enrolled, plan or draw, or use --decision")
     if len(table) > MOST_ROWS:
@@ -182,6 +185,7 @@ def _banded(name: str, amounts: Floats) -> tuple[Decision, Ints]:
         " to ".join(dict.fromkeys(form.format(end).replace(".0%", "%") for end in ends))
         for ends in zip(bands.min(), bands.max(), strict=True)
     ]
+    labels = ["no", "yes"] if labels == ["0", "1"] else labels
     every = np.full(len(amounts), NONE)
     every[made] = codes
     return Decision(name, tuple(labels), tuple(bands.mean())), every

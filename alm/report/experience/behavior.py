@@ -155,11 +155,12 @@ def projections(result: BehaviorStudy) -> Iterator[Exhibit]:
         if len(own) < 2:
             continue
         style = _measure(own["measure"].iloc[0], fit)
-        columns = {name: Column(f"{p}th", style.unit) for name, p in zip(bands, PERCENTILES, strict=True)}
+        columns = {name: Column(f"{p}th", style.unit, 1) for name, p in zip(bands, PERCENTILES, strict=True)}
         courses = own.groupby("measure", sort=False)["mean"].agg(["first", "last"])
         moved = (courses["last"] - courses["first"]).idxmax()
         ends, single = [style.show(value) for value in courses.loc[moved]], decision.values is not None
-        subject = f"The share with {moved}" if " = " in moved else style.label
+        is_share = not single or decision.labels == ("no", "yes")
+        subject = f"The share with {moved}" if is_share else style.label
         subject = "The share enrolled" if moved == ENROLLED else subject
         yield Exhibit(
             name=f"projection_{number}",

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from alm.experience.assumption import RateTable, axis_of
+from alm.experience.features import quantiles
 from alm.experience.fit import ALL, ExperienceFit
 from alm.experience.rate_tables import to_frame
 from alm.plan.bands import SEXES
@@ -18,6 +19,7 @@ from alm.report.formats import count, percent
 
 _CHARTED = 4  # covariates
 _SIGNIFICANT = 0.01
+_STRAY = 0.001  # the share of expected events that a chart of rates leaves off each end
 _COLUMNS = {
     "band": Column("Group", "text"),
     "exposure": Column("Exposure", "count"),
@@ -159,7 +161,9 @@ def rate_table(name: str, table: RateTable, fit: ExperienceFit) -> Iterator[Exhi
         old = [f"{sex}_before" for sex in SEXES]
         frame = frame.assign(**dict(zip(old, table.before[:, frame[table.by]], strict=True)))
     low, high = axis_of(fit.exposures.keys, table.by)
-    frame = frame[frame[table.by].between(low.min(), high.max())]
+    weights = fit.sample.expected()
+    ends = quantiles(low * 1.0, weights, [_STRAY])[0], quantiles(high * 1.0, weights, [1 - _STRAY])[0]
+    frame = frame[frame[table.by].between(*ends)]
     if len(frame) < 2 or fit.exposures.decrement == "participation":
         return
     for names, both, suffix in ((lines, "Chosen", ""), (old, "Before", ", before")):
@@ -176,7 +180,7 @@ def rate_table(name: str, table: RateTable, fit: ExperienceFit) -> Iterator[Exhi
         table=frame,
         columns={key: column for key, column in columns.items() if key in frame},
         chart=Lines(table.by, lines + old, dashed=old, y_label="Yearly rate", include=[0]),
-        caption=f"The chart covers the experience's own range. A study reads the whole of tables/{name}.csv"
+        caption=f"The chart covers the range of the experience. A study reads the whole of tables/{name}.csv"
         f"{f' as {table.setting}' * bool(table.setting)}.{dated}",
     )
 
