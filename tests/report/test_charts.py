@@ -2,12 +2,14 @@ import itertools
 
 import matplotlib
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 from alm.report import (
     Bars,
     Branding,
+    Exhibit,
     Fan,
     FloatingBars,
     Heatmap,
@@ -52,6 +54,14 @@ def labels(figure):
     texts = [text for text in figure.artists if isinstance(text, matplotlib.text.Text) and text.get_text()]
     with matplotlib.rc_context({"text.hinting": "no_hinting"}):  # as in the PDF
         return [(text.get_text(), text.get_window_extent(renderer).extents / 4) for text in texts]
+
+
+def test_a_reference_at_the_top_of_a_fan_keeps_its_label_inside():
+    table = pd.DataFrame({"x": [0, 1], "a": [0.2, 0], "b": [0.3, 0.1], "c": [0.4, 0.2]})
+    chart = Fan("x", ["a", "b", "c"], references=[Reference(1, "Fully funded")], y_label="")
+    figure = Exhibit(name="fan", title="Fan", table=table, chart=chart).figure()
+    assert "Fully funded" in dict(labels(figure))
+    assert_legible(figure)
 
 
 def assert_legible(figure):

@@ -40,7 +40,7 @@ class Canvas:
     def __init__(self, figure: Figure, box: Box, palette: Palette, shared: Scale | None = None) -> None:
         self.figure, self.box, self.palette, self.shared = figure, box, palette, shared
         self.left, self.bottom, self.right, self.top = box  # the plot: what labels have left so far
-        self.room = Room()
+        self.room = Room(box)
         self._halos: list[Box] = []
         self._points = np.empty((0, 2))
         self.in_points = Affine2D().scale(1 / 72) + figure.dpi_scale_trans

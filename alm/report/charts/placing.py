@@ -60,7 +60,8 @@ def overlaps(boxes: Floats, others: Floats) -> Bools:
 class Room:
     """What is on a chart so far: text, which nothing may touch, and ink, which labels would rather avoid."""
 
-    def __init__(self) -> None:
+    def __init__(self, edges: Box) -> None:
+        self.edges = edges
         self.text = np.empty((0, 4))
         self.ink = np.empty((0, 4))
 
@@ -80,7 +81,8 @@ class Room:
             self.cover(np.hstack([dots - 1, dots + 1]))
 
     def free(self, boxes: Floats, within: Box) -> Bools:
-        inside = (boxes[:, :2] >= within[:2]).all(axis=1) & (boxes[:, 2:] <= within[2:]).all(axis=1)
+        low, high = np.maximum(within[:2], self.edges[:2]), np.minimum(within[2:], self.edges[2:])
+        inside = (boxes[:, :2] >= low).all(axis=1) & (boxes[:, 2:] <= high).all(axis=1)
         return np.asarray(inside & ~overlaps(boxes + np.array([-1.5, 0, 1.5, 0]), self.text).any(axis=1))
 
     def best(self, boxes: Floats, within: Box, costs: ArrayLike = 0.0) -> int | None:

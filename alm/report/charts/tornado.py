@@ -16,7 +16,7 @@ def draw(canvas: Canvas, exhibit: Exhibit, chart: Tornado) -> None:
     axis = Categories(canvas, exhibit, chart, rows, lying=True)
     ends = np.array([exhibit.numbers(name, rows) for name in names])
     keys = [Key(exhibit.column(name).label, color) for name, color in zip(names, colors, strict=True)]
-    axis.open([ends, [chart.base]], keys)
+    axis.open([ends, [chart.base]], keys, pad=0.14)
     # Where both cases move the result the same way, one bar would hide the other.
     moves = ends - chart.base
     split = moves.prod(axis=0) > 0

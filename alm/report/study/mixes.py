@@ -59,7 +59,8 @@ def weights(results: Results) -> Exhibit:
 def compound_returns(results: Results) -> Exhibit:
     table, years = results.compound_returns.reset_index(), min(COMPOUND_YEARS, results.years)
     today = results.risk_reward["risky_share"][results.position()]
-    marks = [Mark(int(row), "Today") for row in table.index[(table["risky_share"] - today).abs() < 1e-9]]
+    apart = (table["risky_share"] - today).abs()
+    marks = [Mark(int(apart.idxmin()), "Today" if apart.min() < 1e-9 else "Nearest to today")]
     low, high = table.iloc[0], table.iloc[-1]
     headline = (
         f"From {percent(low['risky_share'])} to {percent(high['risky_share'])} risky, the mean return goes "

@@ -17,7 +17,10 @@ TODAY = "Today's mix"
 BANDS = [f"p{p}" for p in PERCENTILES]
 MIX = Column("Mix", "text")
 _LEAST_TAIL = 5  # scenarios
-_CLASSES = {"tips": "TIPS", "us_large": "US large cap", "us_small": "US small cap", "non_us": "Non-US stocks"}
+_SHORT_FORMS = {"reits": "REITs"} | {
+    word: word.upper() for word in ("us", "uk", "em", "eafe", "acwi", "msci", "reit", "tips", "mbs", "ldi")
+}
+_CLASSES = {"us_large": "US large cap", "us_small": "US small cap", "non_us": "Non-US stocks"}
 
 
 def amount(value: float) -> str:
@@ -40,7 +43,7 @@ def amounts_like(values: Iterable[float], label: str = "", signed: bool = False)
 
 
 def class_label(name: str) -> str:
-    words = ("US" if word == "us" else word for word in name.split("_"))
+    words = (_SHORT_FORMS.get(word, word) for word in name.split("_"))
     return _CLASSES.get(name) or capitalized(" ".join(words))
 
 
