@@ -1,17 +1,20 @@
 """The columns of claim files. Extracts often hold several candidates, so each list is in order of choice."""
 
-from collections.abc import Iterable, Sequence
+import unicodedata
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from esg.common.arrays import Ints
-from esg.common.cells import name_key
+from esg.common.cells import as_text, name_key
 from esg.common.errors import bad_input, suggest
-from esg.common.tables import Table, read_table
+from esg.common.sheets import WORKBOOKS, Sheet, read_sheets, split_source
+from esg.common.tables import Table, table_in
+from esg.common.text import read_bytes
 
 MOST_ROWS = 2_000_000
+_NO_VALUE = ("", "n/a", "na", "nan", "null", "#n/a", "#ref!", "#value!", "#div/0!", "#name?")
 
 INCURRED = (
     "origin", "incurred_date", "date_incurred", "service_date", "date_of_service", "dos", "accident_date",
@@ -26,17 +29,31 @@ AMOUNT = (
     "paid_amount", "amount_paid", "plan_paid", "net_paid", "payment", "total_payment", "amount", "value",
     "values", "claim_amount", "agg_claim", "paid", "loss", "claims",
 )  # fmt: skip
-MEMBER = ("member", "member_id", "person", "person_id", "patient_id", "claimant", "id", "zper", "dupersid")
+MEMBER = (
+    *(
+        f"{who}{suffix}"
+        for who in ("member", "patient", "person", "claimant", "enrollee", "mbr", "retiree")
+        for suffix in ("_id", "_number", "_no", "_key")
+    ),
+    "member", "patient", "person", "claimant", "ssn", "id", "zper", "dupersid",
+)  # fmt: skip
 YEAR = ("year", "plan_year", "calendar_year", "incurred_year")
 COST = (*AMOUNT, "cost", "annual_cost", "total_cost", "claim", "allowed", "spending", "totexp", "meddol")
 
 
-def read_claim_table(path: Path | str, *headings: Iterable[str], private: bool = False) -> Table:
-    """A table whose header is the row that holds most of these headings."""
-    table = read_table(path, {name: () for names in headings for name in names}, private=private)
-    if len(table) > MOST_ROWS:
-        raise bad_input(f"over the limit of {MOST_ROWS:,} rows", "use fewer years", file=table.problems.file)
-    return table
+def read_claim_table(
+    source: Path | str, *headings: Iterable[str], prefer: Callable[[list[Sheet]], list[Sheet]] = list
+) -> Table:
+    """A table whose header is the row that holds most of these headings. No message quotes a cell.
+
+    `prefer` gives the sheets to search, if it finds any.
+    """
+    path, part = split_source(source)
+    # Counting lines takes a moment, and parsing them a minute. A workbook's sheet cannot hold so many.
+    if path.suffix.lower() not in WORKBOOKS and read_bytes(path).count(b"\n") > MOST_ROWS + 1:
+        raise bad_input(f"over the limit of {MOST_ROWS:,} rows", "use fewer years", file=path)
+    sheets, aliases = read_sheets(path, part), {name: () for names in headings for name in names}
+    return table_in(path, prefer(sheets) or sheets, aliases, private=True)
 
 
 def first_of(table: Table, names: Sequence[str]) -> str | None:
@@ -49,6 +66,8 @@ def named(table: Table, heading: str) -> str:
         if name_key(heading) in (name_key(text), name_key(name)):
             return name
     fix = suggest(heading, table.headings.values())
+    if not fix.startswith("did"):  # in a file with no header, the headings would be someone's claim
+        fix = "give a heading from the file's header row"
     raise bad_input(f"no column named '{heading}'", fix, file=table.problems.file)
 
 
@@ -69,10 +88,8 @@ def payment_columns(table: Table, dates: Sequence[str], amount: str | None) -> t
 
 def identified(table: Table, column: str) -> Ints:
     """A number for each row's claim, member or year, from 0. An error cell would merge unrelated rows."""
-    texts = np.array([text.casefold() for text in table.text(column)])
-    lacking = np.isin(
-        texts, ("", "n/a", "na", "nan", "null", "#n/a", "#ref!", "#value!", "#div/0!", "#name?")
-    )
+    texts = table.each(column, lambda cell: unicodedata.normalize("NFKC", as_text(cell)).casefold(), object)
+    lacking = pd.Index(texts).isin(_NO_VALUE)
     table.flag(lacking, column, "the cell is empty or an error", "fill it in")
     return pd.factorize(texts)[0]
 

@@ -14,7 +14,7 @@ from functools import cached_property
 import numpy as np
 
 from alm.claims.stoploss.distribution import ClaimDistribution
-from alm.claims.stoploss.totals import exact_total
+from alm.claims.stoploss.totals import total_up_to
 from alm.plan.projection import Projection, average
 from alm.plan.trend import CostIndex
 from alm.valuation.scenario_costs import cost_views
@@ -70,7 +70,8 @@ class ClaimNoise:
                 attachment, whole = self.aggregate * mean, int(lives)
                 for count, chance in ((whole, whole + 1 - lives), (whole + 1, lives - whole)):
                     if count:
-                        excess += chance * exact_total(self._buckets, kept, count).excess(attachment)
+                        total, beyond = total_up_to(self._buckets, kept, count, 0.5, attachment)
+                        excess += chance * (total.excess(attachment) + beyond)
             terms.append((kept, attachment, mean - excess, ceded + excess))
         return terms
 

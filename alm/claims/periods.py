@@ -150,3 +150,14 @@ def records_begin(incurred: Ints, paid: Ints, amounts: np.ndarray) -> int | None
     later = incurred >= first
     sizes, early = np.abs(amounts[later]), (paid - incurred)[later] < first - incurred.min()
     return first if sizes[early].sum() > 0.25 * sizes.sum() else None
+
+
+def months_of_run_out(incurred: Ints, seen: Ints, end: int) -> int:
+    """How many months before `end` the claims evidently stop being incurred, as in "paid through March".
+
+    Evidently: two or more, and each of the year's months before them had a claim `seen` within so many.
+    """
+    last = int(incurred.max())
+    prompt = set(incurred[seen - incurred < end - last].tolist())
+    usual = range(max(last - 11, int(incurred.min())), last + 1)
+    return end - last if end - last >= 2 and len(usual) >= 3 and prompt.issuperset(usual) else 0

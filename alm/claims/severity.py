@@ -76,6 +76,11 @@ def _thinned(amounts: Floats, weights: Floats) -> tuple[Floats, Floats]:
     return np.bincount(bins, weights * amounts) / totals, totals
 
 
+def require_enough(amounts: Floats) -> None:
+    if len(amounts) < FEWEST_CLAIMS or np.ptp(amounts) == 0:
+        raise bad_input(f"a size distribution needs {FEWEST_CLAIMS} paid claims, not all of one amount")
+
+
 def fit_severities(
     amounts: Floats,
     families: Sequence[str] = tuple(FAMILIES),
@@ -84,8 +89,7 @@ def fit_severities(
     threshold: float = 0.0,
 ) -> list[Severity]:
     """Fit each family to positive amounts, best first. `weights` are relative."""
-    if len(amounts) < FEWEST_CLAIMS or np.ptp(amounts) == 0:
-        raise bad_input(f"a size distribution needs {FEWEST_CLAIMS} paid claims, not all of one amount")
+    require_enough(amounts)
     count, unit = len(amounts), float(np.median(amounts))
     points, shares = _thinned(amounts / unit, np.ones(count) if weights is None else weights)
     shares = shares / shares.sum()

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 stoploss = App(name="stoploss", help="Simulate a group's yearly claims, and price stop-loss.")
 Several = Annotated[tuple[str, ...], Parameter(negative=(), show_default=False, consume_multiple=True)]
-_ON_SCREEN = ("lives", "specific", "gross_mean", "gross_sd", "ceded_mean", "net_mean", "net_sd", "surplus")
+_ON_SCREEN = ("lives", "specific", "ceded_mean", "net_mean", "net_sd", "premium", "surplus")
 
 
 @Parameter(name="*", group="Reading the file")

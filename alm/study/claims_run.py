@@ -137,6 +137,9 @@ def _reserves(settings: ClaimsSettings, sources: Sources, when: date) -> Reserve
     if triangle.last_month is not None and (end := month_end(triangle.last_month)) != day:
         fix = "use a triangle at the valuation date, or give unpaid in its place"
         raise bad_input(f"the triangle stands at {end}, not on {day}", fix, where="claims.triangle")
+    if triangle.ages[-1]:
+        fix = "add the claims incurred since, which hold most of what is unpaid"
+        raise bad_input(f"the claims stop at {triangle.origins[-1]}", fix, where="claims.triangle")
     reserves = reserve_triangle(triangle, method=settings.method)
     _pass_on(reserves.notes, str(settings.triangle), sources)
     if reserves.total < 0:

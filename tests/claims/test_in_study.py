@@ -218,3 +218,9 @@ def test_a_study_loads_no_library_for_fitting_claims():
         "import sys, alm.report.study.claims; print({'scipy.stats', 'sklearn', 'emcee'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_a_triangle_that_lacks_its_newest_month_is_refused(study, examples, file):
+    path = file(*(examples / "triangle.csv").read_text().splitlines()[:-1])
+    with pytest.raises(InputError, match="stop at 2025-11"):
+        study({"triangle": path.name, "cumulative": False})

@@ -19,8 +19,9 @@ def one_step(prior, current, levels):
     segment = levels.groupby(list(levels)).ngroup().to_numpy()
     distinct = levels.iloc[np.unique(segment, return_index=True)[1]].reset_index(drop=True)
     count = len(prior)
+    observed, starts = np.ones((count, 1), bool), np.zeros((1, len(distinct)))
     return Histories(
-        np.column_stack([prior, current]), np.ones(count, int), segment, distinct, np.ones((count, 1), bool)
+        np.column_stack([prior, current]), np.ones(count, int), segment, distinct, observed, starts
     )
 
 

@@ -174,3 +174,10 @@ def test_scaling_the_dollars_scales_every_method(example):
 def test_a_setting_that_cannot_be_used_is_refused(choices, message):
     with pytest.raises(InputError, match=message):
         reserve_triangle(of([(1, 2, 3), (1, 2), (1,)]), **choices)
+
+
+def test_a_given_loss_ratio_needs_no_mature_years(file):
+    rows = "2022,1000,200,400,600,800", "2023,1000,200,400,600", "2024,1000,100,200", "2025,1000,250"
+    triangle = read_triangle(file("origin,premium,1,2,3,4", *rows), True)
+    found = reserve_triangle(triangle, method="bornhuetter-ferguson", loss_ratio=0.8)
+    assert found.total == pytest.approx(800 * (0.25 + 0.5 + 0.75))

@@ -8,6 +8,8 @@ import pandas as pd
 import pytest
 
 from alm import InputError, read_claims, review_claims
+from alm.claims.individual.histories import pooled
+from alm.claims.individual.link_ratios import glm_links
 from alm.claims.individual.ratio import late_reports
 from alm.claims.individual.review import paid_later
 from alm.claims.individual.stack import fit_stack
@@ -19,14 +21,14 @@ HEADER = "claim_id,incurred_date,report_date,paid_date,amount,close_date"
 def test_the_australian_claims_at_month_84(public_data):
     claims = read_claims(public_data / "claims/ausautoBI8999.csv")
     known = claims.as_of(date(1996, 6, 30))
-    assert list(paid_later(claims, known.now).round()) == [7608, 444_766_823, 842, 19_634_916]
+    assert list(paid_later(claims, known).round()) == [7608, 444_766_823, 842, 19_634_916]
     assert (known.daily, known.whole_from) == (False, (1993 - 1970) * 12 + 6)
 
 
 def test_prism_at_the_end_of_2014(public_data):
     claims = read_claims(public_data / "claims/prism_SIMULATED.csv.gz")
     known = claims.as_of(date(2014, 12, 31))
-    assert list(paid_later(claims, known.now).round()) == [3481, 86_084_091, 3180, 286_843_384]
+    assert list(paid_later(claims, known).round()) == [3481, 86_084_091, 3180, 286_843_384]
 
 
 def test_nothing_after_the_cut_reaches_any_method(file, examples):
@@ -132,3 +134,49 @@ def test_a_gzip_file_is_read_and_a_broken_one_refused(tmp_path, examples):
     path.write_bytes(packed[:-100])
     with pytest.raises(InputError, match="not a whole gzip file"):
         read_claims(path)
+
+
+def test_with_no_closing_dates_a_claim_closes_when_it_has_been_quiet(file):
+    rows = [
+        "a,2023-01-05,2023-01-10,9", "a,2023-01-05,2023-02-19,1", "b,2023-05-02,2023-05-21,9",
+        "c,2023-05-02,2023-05-22,9", "b,2023-05-02,2024-05-21,1",
+    ]  # fmt: skip
+    claims = read_claims(file("claim_id,incurred,paid_date,amount", *rows))
+    known = claims.as_of(CUT)
+    assert (known.quiet_ticks, list(known.is_open)) == (40, [False, False, True])  # b's long gap is unknown
+    assert paid_later(claims, known)["open"] == 1
+
+
+def test_the_lag_is_to_the_payment_and_not_to_the_closing(file):
+    reported = np.datetime64("2021-01-01") + np.arange(900)
+    dates = {"incurred": reported, "reported": reported, "paid_date": reported + 20, "closed": reported + 100}
+    stack = fit_stack(read_claims(file(pd.DataFrame(dates).assign(amount=50))).as_of(date(2022, 12, 31)), 1)
+    assert stack.paid_within(30) == pytest.approx(stack.unpaid.sum()) == pytest.approx(20 * 50, rel=0.1)
+
+
+def test_a_segment_that_is_never_paid_at_first_is_still_reserved(file):
+    patterns = {"quick": [(0, 100), (1, 50)], "slow": [(1, 200), (2, 600)]}
+    rows = [
+        f"{name},{y}-03-05,{y + lag}-12-31,{x}"
+        for name, pattern in patterns.items()
+        for y in range(2020, 2026)
+        for lag, x in pattern
+    ]
+    claims = read_claims(file("kind,incurred,paid_date,amount", *rows), segments=["kind"])
+    histories = pooled(claims.as_of(date(2025, 12, 31)), 12)
+    links = glm_links(histories)
+    assert [histories.unpaid(links, years).sum() for years in (1, 9)] == pytest.approx([850, 1450])
+
+
+def test_a_date_after_the_claims_stop_is_refused(file, examples):
+    every = pd.read_csv(examples / "claims.csv")
+    claims = read_claims(file(every[every["incurred_date"] <= str(CUT)]))
+    with pytest.raises(InputError, match="use 2023-06-30"):
+        review_claims(claims, date(2023, 9, 30))
+
+
+def test_members_cannot_be_segments(file):
+    with pytest.raises(InputError, match="identifier"):
+        read_claims(
+            file("Member No,incurred,paid,amount", "m,2025-01-05,2025-01-09,1"), segments=["Member No"]
+        )

@@ -245,3 +245,43 @@ def test_offers_follow_the_costs_of_error_and_skip_gaps_in_years(file):
         result = predict_high_cost(panel, 500, cost, saving=100)
         assert (len(result.outcomes), result.members["offer"].sum()) == (count, offered)
     assert sorted(result.members["row"]) == list(range(2 * count + 2, 3 * count + 2))
+
+
+def test_one_vast_rare_claim_does_not_blur_ordinary_years():
+    rare = 1e-7
+    row = stop_loss(of([0, 137, 1e9], [0.5, 0.5 - rare, rare]), lives=[50], aggregate=1.1).grid.iloc[0]
+    ordinary = stats.binom(50, 0.5)  # the cover attaches above 50 x 137, so it pays only for the vast claim
+    assert row["net_mean"] == pytest.approx(137 / 2, rel=1e-4)
+    assert row["net_sd"] == pytest.approx(137 * ordinary.std() / 50, rel=1e-3)
+    assert row["aggregate_chance"] == pytest.approx(50 * rare, rel=1e-3)
+
+
+def test_the_total_of_a_million_lives_has_their_variance():
+    claims = of([0, 137, 4321, 5e7], [0.3, 0.6, 0.1, 1e-14])
+    total = exact_total(claims, claims.amounts, 10**6)
+    assert total.limited_sd(np.inf) == pytest.approx(1000 * claims.sd(claims.amounts), rel=1e-4)
+
+
+@pytest.mark.parametrize("name", ["randhie_spending_panel", "meps_65plus_mus03"])
+def test_a_fit_does_not_multiply_the_large_claims(public_data, name):
+    path = public_data / f"claims/{name}.csv"
+    own, fitted = (read_distribution(path, DistributionSettings(fit=fit)) for fit in (False, True))
+    for level in (0, 5 * own.mean):
+        excess = np.maximum(own.amounts - level, 0)
+        error = own.sd(excess) / np.sqrt(len(pd.read_csv(path)))
+        assert fitted.expect(np.maximum(fitted.amounts - level, 0)) == pytest.approx(
+            own.expect(excess), abs=3 * error
+        )
+
+
+@pytest.mark.parametrize(("first", "months"), [("2023-01", 36), ("2023-07", 12), ("2023-10", 27)])
+def test_claim_lines_are_added_up_by_member_and_year(file, first, months):
+    def lines(count):
+        dates = pd.period_range(first, periods=count, freq="M")
+        return file(
+            "Patient ID,Service Date,Paid Amount", *(f"p{n},{m}-15,100" for m in dates for n in range(10))
+        )
+
+    assert list(read_distribution(lines(months)).amounts) == [1200]
+    with pytest.raises(InputError, match="cover 8 months"):
+        read_distribution(lines(8))

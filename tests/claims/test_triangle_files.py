@@ -176,3 +176,61 @@ def test_the_wrong_kind_of_amounts_is_refused(file, examples):
         read_triangle(examples / "triangle.csv", True)
     with pytest.raises(InputError, match="use --cumulative"):
         read_triangle(file(read_triangle(examples / "triangle.csv", False).to_frame()), False)
+
+
+def test_months_of_run_out_are_not_reserved_as_months_of_claims(file):
+    months = pd.period_range("2024-01", "2024-12", freq="M")
+    lines = [
+        f"{m}-10,{m + k}-28,{x}"
+        for m in months
+        for k, x in enumerate([10, 60, 20, 6, 4])
+        if m + k <= months[-1] + 3
+    ]
+    path = file("incurred,paid,amount", *lines)
+    members = file("month,members", *(f"{months[0] + n},50" for n in range(15)))
+    reserves = reserve_triangle(read_triangle(path, members=members))
+    assert (reserves.triangle.origins[-1], reserves.total) == ("2024-12", pytest.approx(4))
+    assert read_triangle(path, period="quarter").origins[-1] == "2024Q4"
+    with pytest.raises(InputError, match="after 2024-12, inside a year"):
+        read_triangle(path, period="year")
+
+
+def test_years_with_quarterly_lags_are_refused(file):
+    rows = [f"{2025 - ago},{3 * lag + 3},{0.7**lag}" for ago in range(4) for lag in range(4 * ago + 4)]
+    with pytest.raises(InputError, match="4 lags to each incurred period"):
+        read_triangle(file("origin,development,value", *rows), False)
+
+
+@pytest.mark.parametrize("amount", [None, "paid"])
+@pytest.mark.parametrize("row", ["SECRET1,SECRET2,{0}-05,{0}-28,120.5", "SECRET,SECRET,{0}-05,{0}-28,25000"])
+def test_claim_lines_with_no_header_are_not_quoted(file, row, amount):
+    with pytest.raises(InputError) as caught:
+        read_triangle(file(row.format("2025-01"), row.format("2025-02")), False, amount=amount)
+    assert "SECRET" not in str(caught.value)
+
+
+def test_too_many_rows_are_refused(file):
+    with pytest.raises(InputError, match="limit of 2,000,000 rows"):
+        read_triangle(file("origin,development,value" + "\n1,1,1" * 2_000_002), False)
+
+
+@pytest.mark.parametrize(
+    "top",
+    [
+        [",0,1,2,3"],
+        ["Claims", "", "Month,0,1,2,3"],
+        [",Lag", "Incurred,1,2,3,4"],
+        ["Incurred,Development", "Month,Lag 0,Lag 1,Lag 2,Lag 3"],
+    ],
+)
+def test_a_wide_header_needs_no_name_and_may_have_titles(file, top):
+    rows = [",".join([origin, *map(str, INCREMENTS[i, : 4 - i])]) for i, origin in enumerate(ORIGINS[1])]
+    np.testing.assert_array_equal(read_triangle(file(*top, *rows), False).cumulative, CUMULATIVE)
+
+
+def test_a_pivot_tables_totals_show_that_its_blanks_are_no_payment(file):
+    top = "Sum of Paid,Paid Month", "Row Labels,Jan-25,Feb-25,Mar-25,Grand Total"
+    rest = "Feb-25,,12,61,73", "Mar-25,,,9,9", "Grand Total,10,12,90,112"
+    assert list(read_triangle(file(*top, "Jan-25,10,,20,30", *rest), False).cumulative[0]) == [10, 10, 30]
+    with pytest.raises(InputError, match=r"row 3.*empty"):
+        read_triangle(file(*top, "Jan-25,10,,20,80", *rest), False)

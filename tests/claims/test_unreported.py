@@ -119,3 +119,15 @@ def test_a_history_shorter_than_the_lags_is_refused(file):
     known = read_claims(file(lag_claims(np.random.default_rng(7), 600, 24.0, months=6))).as_of(END)
     with pytest.raises(InputError, match="too short"):
         fit_unreported(known)
+
+
+def test_large_claims_that_are_reported_late_are_not_priced_as_usual_ones(file):
+    generator, count, days = np.random.default_rng(1), 12_000, 1096
+    incurred = np.datetime64("2023-01-01") + generator.integers(days, size=count)
+    lags = generator.exponential(30, count).astype(int)
+    amounts = np.where(lags > 60, 5000, 100) * generator.gamma(4, 0.25, count)
+    frame = pd.DataFrame({"incurred": incurred, "paid_date": incurred + lags, "amount": amounts})
+    [model] = fit_unreported(read_claims(file(frame)).as_of(date(2025, 12, 31)))
+    # A claim is unreported at the end of as many days as its lag.
+    assert model.mean == pytest.approx(lags @ amounts / days, rel=0.1)
+    assert model.mean > 2 * model.count * amounts.mean()

@@ -128,6 +128,7 @@ def simulate_reserve(
         joining = histories.ages == step
         values += np.bincount(histories.segment[joining], histories.latest[joining], values.shape[1])
         values = model.develop(step, values, generator.choice(model.draws(step), draws), generator)
+        values += (step + 1) * histories.starts[step]  # one for each period that has yet to take the step
     return values.sum(axis=1) - histories.latest[histories.ages < histories.steps].sum()
 
 

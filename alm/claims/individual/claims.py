@@ -12,6 +12,7 @@ from esg.common.arrays import Bools, Floats, Ints
 
 OPEN = np.iinfo(np.int32).max  # the closing time of a claim that has not closed
 _MOST_WEIGHT = 20.0  # or a handful of very old claims would outweigh the rest
+_QUIET_LEVEL = 0.95
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +30,7 @@ class Claims:
     amounts: Floats  # [payment], dollars
     now: int  # the last tick that is known
     daily: bool = True
+    closings_given: bool = True  # if not, `as_of` infers them
     notes: tuple[str, ...] = ()
 
     def __len__(self) -> int:
@@ -101,7 +103,7 @@ class Claims:
         now = self.last_tick(valuation_month(day))
         known = self.reported <= now
         made = self.paid_on <= now
-        return replace(
+        cut = replace(
             self,
             rows=self.rows[known],
             incurred=self.incurred[known],
@@ -114,3 +116,16 @@ class Claims:
             amounts=self.amounts[made],
             now=now,
         )
+        return cut if self.closings_given else cut._closed_when_quiet()
+
+    @cached_property
+    def quiet_ticks(self) -> int:
+        """95% of a claim's later payments come within so long of the one before. 0 if there are none."""
+        order = np.lexsort((self.paid_on, self.payee))
+        gaps = np.diff(self.paid_on[order])[np.diff(self.payee[order]) == 0]
+        return int(np.quantile(gaps[gaps > 0], _QUIET_LEVEL, method="higher")) if gaps.any() else 0
+
+    def _closed_when_quiet(self) -> "Claims":
+        last = pd.Series(self.paid_on).groupby(self.payee).max().reindex(range(len(self)), fill_value=OPEN)
+        closed = last.to_numpy() + self.quiet_ticks
+        return replace(self, closed=np.where(closed > self.now, OPEN, closed))

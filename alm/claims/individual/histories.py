@@ -11,6 +11,7 @@ from esg.common.errors import bad_input
 
 MOST_STEPS = 48
 _MOST_CELLS = 50_000_000
+_PERIODS_AVERAGED = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +32,7 @@ class Histories:
     segment: Ints  # [unit]
     levels: pd.DataFrame  # [segment, column]
     observed: Bools  # [unit, step]: the step counts as evidence
+    starts: Floats  # [step, segment], a pooled unit's first payments, where there is nothing yet to develop
 
     @property
     def steps(self) -> int:
@@ -50,13 +52,17 @@ class Histories:
         values, observed = (
             pd.DataFrame(a).groupby(origin).sum().to_numpy() for a in (self.values, self.observed)
         )
-        return Histories(values, ages, 0 * ages, self.levels.iloc[:1, :0], observed > 0)
+        return Histories(
+            values, ages, 0 * ages, self.levels.iloc[:1, :0], observed > 0, np.zeros((self.steps, 1))
+        )
 
     def unpaid(self, links: Floats, periods: float = np.inf) -> Floats:
         """[unit], expected within so many periods, from link ratios [step, segment]."""
-        ahead = np.arange(self.steps) - self.ages[:, None]
-        share = np.clip(periods - ahead, 0, 1) * (ahead >= 0)
-        return self.latest * (np.prod(1 + share * (links.T[self.segment] - 1), axis=1) - 1)
+        values = self.latest.astype(float)
+        for step in range(self.steps):
+            share = np.clip(periods - (step - self.ages), 0, 1) * (step >= self.ages)
+            values += share * (values * (links[step, self.segment] - 1) + self.starts[step, self.segment])
+        return values - self.latest
 
 
 def usual_period(claims: Claims) -> int:
@@ -88,7 +94,9 @@ def _histories(claims: Claims, months: int, unit: Ints, ages: Ints, segment: Int
     values = np.bincount(unit[claims.payee] * width + lags, claims.amounts, len(ages) * width)
     ago = ages[:, None] - np.arange(1, width)
     observed = (ago >= 0) & (ago < whole_periods(claims, months))
-    return Histories(values.reshape(-1, width).cumsum(axis=1), ages, segment, claims.segment_levels, observed)
+    levels = claims.segment_levels
+    starts = np.zeros((width - 1, len(levels)))
+    return Histories(values.reshape(-1, width).cumsum(axis=1), ages, segment, levels, observed, starts)
 
 
 def by_claim(claims: Claims, months: int) -> Histories:
@@ -98,13 +106,21 @@ def by_claim(claims: Claims, months: int) -> Histories:
 
 def pooled(claims: Claims, months: int) -> Histories:
     """Claims that are first paid at a later lag count too, so link ratios cover the unreported."""
-    count = int(claims.segment.max()) + 1
-    keys, unit = np.unique(
-        periods_ago(claims, claims.incurred, months) * count + claims.segment, return_inverse=True
-    )
-    return _with_early_payments(
-        _histories(claims, months, unit, keys // count, keys % count), whole_periods(claims, months)
-    )
+    count, ages = int(claims.segment.max()) + 1, periods_ago(claims, claims.incurred, months)
+    units = np.arange((ages.max() + 1) * count)
+    histories = _histories(claims, months, ages * count + claims.segment, units // count, units % count)
+    return _with_starts(_with_early_payments(histories, whole_periods(claims, months)))
+
+
+def _with_starts(histories: Histories) -> Histories:
+    """No ratio develops a segment whose claims are never paid so soon. Take its latest periods' mean."""
+    starts = histories.starts.copy()
+    for step, segment in np.ndindex(starts.shape):
+        pairs = histories.step(step)
+        own = pairs.segment == segment  # newest first
+        if own.any() and not pairs.prior[own].any():
+            starts[step, segment] = max(pairs.current[own][:_PERIODS_AVERAGED].mean(), 0.0)
+    return replace(histories, starts=starts)
 
 
 def _with_early_payments(histories: Histories, periods: int) -> Histories:

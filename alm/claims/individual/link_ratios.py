@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.linalg import orth
 from scipy.special import betaln
 from statsmodels.genmod import families
 from statsmodels.genmod.generalized_linear_model import GLM
@@ -50,9 +51,8 @@ def _fit_step(step: Step, terms: Floats) -> LinkFit:
     priors, currents = priors * usable, currents * usable
     links, unit = np.full(len(terms), currents.sum() / priors.sum()), currents.sum()
     if usable.sum() > 1:
-        model = GLM(
-            currents[usable] / unit, terms[usable], families.Poisson(), offset=np.log(priors[usable] / unit)
-        )
+        basis = orth(terms[usable])  # a level with no evidence would leave its term undetermined
+        model = GLM(currents[usable] / unit, basis, families.Poisson(), offset=np.log(priors[usable] / unit))
         with warnings.catch_warnings(), np.errstate(all="ignore"):
             warnings.simplefilter("ignore", PerfectSeparationWarning)  # one factor fits its sums exactly
             links[usable] = model.fit(tol=1e-13).fittedvalues * unit / priors[usable]

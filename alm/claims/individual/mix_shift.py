@@ -50,9 +50,7 @@ def shifting_claims(
 
 @dataclass(frozen=True, eq=False)
 class MixShift:
-    by_year: (
-        pd.DataFrame
-    )  # year, bad_share, actual, and each method's reserve less the actual: means over trials
+    by_year: pd.DataFrame  # means over trials: year, bad_share, actual, and each method's error
     totals: pd.DataFrame  # [trial, method], the total reserve over the actual, less 1
 
 

@@ -28,10 +28,10 @@ def read_claims(
 ) -> Claims:
     """`segments` name columns that split every method, and `features` those that only the stack uses.
 
-    Both must have been known when the claim was reported. A claim's first row gives them.
+    Both must have been known when the claim was reported. The row of its first payment gives them.
     """
     headings = columns.INCURRED, columns.REPORTED, columns.PAID_ON, columns.CLOSED, columns.AMOUNT, _CLAIM
-    table = columns.read_claim_table(path, *headings, private=True)
+    table = columns.read_claim_table(path, *headings, columns.MEMBER)
     paid_on, value = columns.payment_columns(table, columns.PAID_ON, amount)
     closed, claim = columns.first_of(table, columns.CLOSED), columns.first_of(table, _CLAIM)
     value = value or columns.required(table, columns.AMOUNT, "the amount paid")
@@ -46,13 +46,15 @@ def read_claims(
     fix = "enter the date, in a column paid_date; a case reserve is not a payment"
     table.flag(unpaid & (np.nan_to_num(amounts) != 0), value, "an amount has no date of payment", fix)
     ticks, daily = _ticks(table, names, day_first)
-    outcomes = (value, claim, names["paid"], closed)
+    outcomes = (value, claim, names["paid"], closed, *columns.MEMBER)
     by_segment = read_features(table, segments, outcomes, as_levels=True)
     by_feature = read_features(table, features, outcomes)
     codes = columns.identified(table, claim) if claim else np.arange(len(table))
     table.problems.raise_any()
 
     first = np.unique(codes, return_index=True)[1]
+    by_date = np.argsort(ticks["paid"], kind="stable")
+    earliest = by_date[np.unique(codes[by_date], return_index=True)[1]]
     incurred, reported, closing, remarks = _by_claim(table, ticks, codes, names)
     note = columns.columns_read(table, {**names, "the amount": value, "the claim": claim})
     now = int(max(times[times < OPEN].max(initial=0) for times in ticks.values()))
@@ -61,13 +63,14 @@ def read_claims(
         incurred=incurred,
         reported=reported,
         closed=closing,
-        segments=by_segment.iloc[first].reset_index(drop=True),
-        features=by_feature.iloc[first].reset_index(drop=True),
+        segments=by_segment.iloc[earliest].reset_index(drop=True),
+        features=by_feature.iloc[earliest].reset_index(drop=True),
         payee=codes[~unpaid],
         paid_on=ticks["paid"][~unpaid],
         amounts=amounts[~unpaid],
         now=now,
         daily=daily,
+        closings_given=closed is not None,
         notes=(*table.notes, note, *remarks),
     )
     _check_size(table, claims)
@@ -111,11 +114,11 @@ def _by_claim(
         grouped = pd.Series(times).where(times < OPEN).groupby(codes).agg(how)
         return grouped.fillna(OPEN).to_numpy(np.int64)
 
-    first_paid, last_paid, notes = each(ticks["paid"], "min"), each(ticks["paid"], "max"), []
+    notes = []
     if "reported" in ticks:
         reported = each(ticks["reported"], "min")
     else:
-        reported = first_paid
+        reported = each(ticks["paid"], "min")
         fix = "add a column report_date, or remove the row"
         table.flag(reported[codes] == OPEN, names["paid"], "the claim is neither reported nor paid", fix)
         notes.append("With no date of report, a claim counts as reported when it is first paid.")
@@ -124,11 +127,8 @@ def _by_claim(
         late = (ticks["paid"] > closed[codes]) & (ticks["paid"] < OPEN)
         fix = "give a reopened claim its last closing date, or none"
         table.flag(late, names["paid"], "paid after the claim closed", fix)
-    elif np.array_equal(first_paid, last_paid):
-        closed = first_paid
     else:
         closed = np.full(len(reported), OPEN)
-        notes.append("Claims have several payments and no closing date, so all count as open.")
     table.problems.raise_any()
     return each(ticks["incurred"], "min"), reported, closed, notes
 

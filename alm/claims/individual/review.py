@@ -17,7 +17,7 @@ from alm.claims.individual.link_ratios import glm_links, hierarchical_links
 from alm.claims.individual.ratio import LateReports, late_reports
 from alm.claims.individual.stack import Stack, fit_stack
 from alm.claims.individual.unreported import Unreported, fit_unreported
-from alm.claims.periods import MONTHS_IN, Period, month_end, period_label
+from alm.claims.periods import MONTHS_IN, Period, month_end, months_of_run_out, period_label
 from alm.claims.triangles.reserves import MOST_DRAWS
 from esg.common.arrays import Floats
 from esg.common.errors import InputError, bad_input
@@ -64,9 +64,7 @@ class ClaimsReview:
     notes: list[str]
     links: dict[str, Floats]  # by method: [step, segment]
     distributions: dict[str, Floats]  # by method: [draw]
-    later: pd.Series | None = (
-        None  # open_claims, open, unreported_claims, unreported: what the file shows next
-    )
+    later: pd.Series | None = None  # from `paid_later`
     end: date | None = None  # of the file, if it runs on
     posterior: bayesian.BayesianLinks | None = None
     claim_predictions: pd.DataFrame | None = None
@@ -81,23 +79,14 @@ class ClaimsReview:
         """Each method is judged on what it expects by the file's end, since later payments are unknown."""
         if self.later is None:
             return None
-        parts = {"stack": ["open"], "ratio": ["unreported"], "simulation": ["unreported"]}
+        parts = {"stack": "open", "ratio": "unreported", "simulation": "unreported"}
         rows = []
         for estimate in self.estimates:
-            covers = parts.get(estimate.method, ["open", "unreported"])
-            reserve = getattr(estimate, covers[0] if len(covers) == 1 else "reserve")
-            paid = float(self.later[covers].sum())
+            part = parts.get(estimate.method, "all")
+            reserve = estimate.reserve if part == "all" else getattr(estimate, part)
+            paid = float(self.later[["open", "unreported"] if part == "all" else [part]].sum())
             error = estimate.due / paid - 1 if paid else np.nan
-            rows.append(
-                (
-                    estimate.method,
-                    covers[0] if len(covers) == 1 else "all",
-                    reserve,
-                    estimate.due,
-                    paid,
-                    error,
-                )
-            )
+            rows.append((estimate.method, part, reserve, estimate.due, paid, error))
         return pd.DataFrame(rows, columns=["method", "claims", "reserve", "due", "paid", "error"])
 
     @contextmanager
@@ -129,7 +118,7 @@ def review_claims(claims: Claims, as_of: date, **choices: object) -> ClaimsRevie
     if not review.estimates:
         raise bad_input("no method can run on these claims", " ".join(review.notes[len(claims.notes) :]))
     if window:
-        review.later, review.end = paid_later(claims, known.now), claims.last_date
+        review.later, review.end = paid_later(claims, known), claims.last_date
     return review
 
 
@@ -141,6 +130,15 @@ def _known_at(claims: Claims, as_of: date) -> tuple[Claims, list[str]]:
         last = month_end(int(claims.months(claims.now)))
         raise bad_input(
             f"the file ends {quiet:,} days before {as_of}", f"use {last} or earlier", where="as of"
+        )
+    end = int(known.months(known.now))
+    if run_out := months_of_run_out(known.months(known.incurred), known.months(known.reported), end):
+        fix = f"use {month_end(end - run_out)}, and the later payments will test the methods"
+        raise bad_input(f"no claim is incurred in the {run_out} months to {as_of}", fix, where="as of")
+    if not known.closings_given and known.quiet_ticks:
+        notes.append(
+            f"With no closing dates, a claim counts as closed {known.quiet_ticks:,} "
+            f"{'days' if known.daily else 'months'} after its last payment."
         )
     if quiet > 6:
         notes.append(
@@ -182,8 +180,14 @@ def _link_ratios(
         triangle = histories.by_origin()
         if not triangle.steps or any(triangle.step(s).prior.sum() <= 0 for s in range(triangle.steps)):
             raise bad_input("some lag has no payments to develop from", "use another --period")
-        started = set(histories.segment[(histories.ages == 0) & (histories.latest > 0)])
-        if idle := [name for code, name in enumerate(known.segment_names) if code not in started]:
+        names, slow = np.array(known.segment_names), histories.starts.any(axis=0)
+        if slow.any():
+            review.notes.append(
+                f"No period of {'; '.join(names[slow])} is paid anything at first. Link ratios by segment "
+                "start such periods at the mean first payments of the three before."
+            )
+        started = histories.segment[(histories.ages == 0) & (histories.latest > 0)]
+        if idle := list(np.delete(names, [*started, *np.flatnonzero(slow)])):
             review.notes.append(
                 f"The newest period has nothing paid in {'; '.join(idle)}. Link ratios reserve nothing "
                 "there, and so run low."
@@ -240,19 +244,26 @@ def _simulation(
     models = review.unreported = fit_unreported(review.known, settings.counts, settings.sizes, settings.lags)
     if len(models) < len(review.known.segment_names):
         review.notes.append("A segment has too few closed claims, so one simulation covers them all.")
+    if names := [model.name for model in models if model.by_lag]:
+        review.notes.append(
+            f"Size moves with the report lag ({'; '.join(names)}), so the simulation weights sizes by it."
+        )
+    if names := [model.name for model in models if model.rescaled]:
+        review.notes.append(
+            f"The best-fitting sizes miss the claims' own mean ({'; '.join(names)}), and are scaled to it. "
+            "Segments may fit better."
+        )
     review.distributions["simulation"] = np.sum([m.simulate(settings.draws, stream) for m in models], axis=0)
     due = sum(_paid_of_reports(review.known, m.mean * m.reports_ahead(window), window) for m in models)
     review.estimates.append(Estimate("simulation", unreported=sum(m.mean for m in models), due=due))
 
 
-def paid_later(claims: Claims, now: int) -> pd.Series:
-    """The claims that were open or unreported at `now`: how many, and what the file shows them paid since."""
-    after = np.bincount(claims.payee, claims.amounts * (claims.paid_on > now), len(claims))
-    waiting, unreported = (
-        (claims.reported <= now) & (claims.closed > now),
-        (claims.incurred <= now) & (claims.reported > now),
-    )
+def paid_later(claims: Claims, known: Claims) -> pd.Series:
+    """The claims that were open or unreported: how many, and what the file shows them paid since."""
+    after = np.bincount(claims.payee, claims.amounts * (claims.paid_on > known.now), len(claims))
+    reported = claims.reported <= known.now
+    unreported = (claims.incurred <= known.now) & ~reported
     return pd.Series({
-        "open_claims": waiting.sum(), "open": after[waiting].sum(),
+        "open_claims": known.is_open.sum(), "open": after[reported].sum(),
         "unreported_claims": unreported.sum(), "unreported": after[unreported].sum(),
     })  # fmt: skip

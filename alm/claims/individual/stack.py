@@ -24,7 +24,7 @@ class Stack:
     open: Ints  # positions among the claims
     chance: Floats  # [open claim], of any further payment
     amount: Floats  # [open claim], if there is one
-    wait: Floats  # [open claim], the mean ticks until it closes
+    wait: Floats  # [open claim], the mean ticks until those dollars are paid
     wait_ratios: Floats  # held-out waits over their predictions, sorted
     wait_shares: Floats  # the share of dollars with a ratio up to each, from 0
     scores: pd.DataFrame  # stage, learner, deviance, explained, chosen
@@ -38,13 +38,24 @@ class Stack:
         return float(self.unpaid @ shares)
 
 
-def _paid_by(claims: Claims, positions: Ints, ticks: Ints) -> Floats:
+def _sum_by(claims: Claims, values: Floats, positions: Ints, ticks: Ints) -> Floats:
+    """For each of these claims, the sum of `values` [payment] over its payments up to its tick."""
     span = claims.now - int(claims.incurred.min()) + 1
     keys = claims.payee * span + claims.now - claims.paid_on  # within a claim, the latest first
     order = np.argsort(keys, kind="stable")
-    running = np.append(0.0, claims.amounts[order].cumsum())
+    running = np.append(0.0, values[order].cumsum())
     ends = np.searchsorted(keys[order], [positions * span + claims.now - ticks, (positions + 1) * span])
     return np.round(running[ends[1]] - running[ends[0]], 2)
+
+
+def _waits(claims: Claims, positions: Ints, ticks: Ints) -> Floats:
+    """The mean ticks from each of these until the claim's later payments, weighted by their dollars."""
+    dollars, age = np.maximum(claims.amounts, 0), claims.paid_on - claims.reported[claims.payee]
+    later, moment = (
+        np.bincount(claims.payee, values, len(claims))[positions] - _sum_by(claims, values, positions, ticks)
+        for values in (dollars, dollars * age)
+    )
+    return np.maximum(moment / later - (ticks - claims.reported[positions]), 1.0)
 
 
 def fit_stack(claims: Claims, seed: int) -> Stack:
@@ -61,7 +72,7 @@ def fit_stack(claims: Claims, seed: int) -> Stack:
     known = as_matrix(pd.concat([claims.segments, claims.features], axis=1))
 
     def predictors(positions: Ints, ticks: Ints) -> tuple[Floats, Floats]:
-        reported, paid = claims.reported[positions], _paid_by(claims, positions, ticks)
+        reported, paid = claims.reported[positions], _sum_by(claims, claims.amounts, positions, ticks)
         history = [reported - claims.incurred[positions], ticks - reported, np.maximum(paid, 0)]
         return np.column_stack([*np.log1p(history), known[positions]]), paid
 
@@ -71,7 +82,7 @@ def fit_stack(claims: Claims, seed: int) -> Stack:
     pays = further > 0.01
     if len(np.unique(closed[pays])) < FEWEST_CLOSED // 2:
         raise bad_input(f"it needs {FEWEST_CLOSED // 2} closed claims that were paid after their report")
-    waits = (claims.closed[closed] - looked)[pays].astype(float)
+    waits = _waits(claims, closed[pays], looked[pays])
     rest = weights[pays], closed[pays], seed
     stages = {
         "payment": choose_learner("chance", x, pays.astype(float), weights, closed, seed),

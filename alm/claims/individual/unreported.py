@@ -4,7 +4,7 @@ With K unreported claims of size X, E[S] = E[K] E[X] and Var[S] = E[K] Var[X] + 
 parameters are taken as known, so the distribution shows chance alone.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from esg.common.errors import bad_input
 SIZE_FAMILIES = ("gamma", "lognormal", "pareto")
 _MOST_DRAWN = 500  # claims a trial; see `_sum_of_sizes`
 _LEAST_REPORTED = 0.5  # of the oldest claims, by the fitted lag
+_EVIDENT = 3.0  # standard errors
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +33,8 @@ class Unreported:
     means: Floats  # [incurred month], unreported claims expected, given those reported
     shapes: Floats  # [incurred month], their negative binomial size; infinite for the Poisson
     waiting: Floats  # [ticks since occurrence], claims expected to have occurred then
+    by_lag: bool = False  # sizes are weighted by their report lags
+    rescaled: bool = False  # sizes are scaled to the claims' own mean
 
     @property
     def count(self) -> float:
@@ -94,6 +97,31 @@ def fit_unreported(
     return [_fit(claims, name, rows, whole, *families) for name, rows in groups.items()]
 
 
+def _late_claims_differ(claims: Claims, weights: Floats) -> bool:
+    """Whether size evidently moves with the report lag. A claim's chance of being unreported at a date is in
+    proportion to its lag, so the sizes must then be weighted by it."""
+    closed = weights > 0
+    lags, amounts = (claims.reported - claims.incurred)[closed], claims.paid[closed]
+    if np.count_nonzero((lags > 0) & (amounts > 0)) < 5 * FEWEST_CLAIMS:
+        return False
+    own = weights[closed]
+    products = own * (lags - np.average(lags, weights=own)) * (amounts - np.average(amounts, weights=own))
+    return bool(abs(products.sum()) > _EVIDENT * np.linalg.norm(products))
+
+
+def _sizes(amounts: Floats, weights: Floats, families: tuple[str, ...]) -> tuple[list[Severity], bool]:
+    """The fits, and whether the best was scaled to the claims' own mean, which it evidently missed."""
+    fits = sorted(
+        fit_severities(amounts, families, weights=weights), key=lambda fit: not np.isfinite(fit.law.var())
+    )
+    best, mean = fits[0], float(np.average(amounts, weights=weights))
+    if not np.isfinite(best.law.var()):
+        raise bad_input(f"the fitted {best.family} sizes have no finite variance", "use another family")
+    if abs(best.law.mean() - mean) <= _EVIDENT * np.linalg.norm(weights * (amounts - mean)) / weights.sum():
+        return fits, False
+    return [replace(best, scale=best.scale * mean / best.law.mean()), *fits[1:]], True
+
+
 def _fit(
     claims: Claims,
     name: str,
@@ -104,13 +132,10 @@ def _fit(
     lags: tuple[str, ...],
 ) -> Unreported:
     weights, paid = claims.closed_weights * rows, claims.paid > 0
+    if by_lag := _late_claims_differ(claims, weights):
+        weights = weights * (claims.reported - claims.incurred)
     sized = paid & (weights > 0)
-    severities = fit_severities(claims.paid[sized], sizes, weights=weights[sized])
-    severities.sort(key=lambda fit: not np.isfinite(fit.law.var()))
-    if not np.isfinite(severities[0].law.var()):
-        raise bad_input(
-            f"the fitted {severities[0].family} sizes have no finite variance", "use another family"
-        )
+    severities, rescaled = _sizes(claims.paid[sized], weights[sized], sizes)
     if np.count_nonzero(rows & whole) < FEWEST_CLAIMS:
         raise bad_input(
             f"a report lag needs {FEWEST_CLAIMS} claims from when the records begin", "add claims"
@@ -135,6 +160,5 @@ def _fit(
     if np.isfinite(size):  # the month's own reports update its gamma-distributed rate
         rates = rates * (size + reported) / (size + rates * seen)
     share = float(weights[paid].sum() / weights.sum())
-    return Unreported(
-        name, models, severities, delays, share, rates * late, size + reported, rates[month][::-1]
-    )
+    ahead = rates * late, size + reported, rates[month][::-1]
+    return Unreported(name, models, severities, delays, share, *ahead, by_lag, rescaled)

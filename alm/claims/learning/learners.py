@@ -25,6 +25,7 @@ from esg.common.arrays import Floats
 Kind = Literal["chance", "amount"]
 Predict = Callable[[Floats], Floats]
 _RIDGE = 1.0  # in rows of data: enough to keep a rare level's coefficient finite
+_CHUNK = 20_000  # rows predicted at once, each with up to 200 neighbors
 _THREADS = ThreadpoolController()
 
 
@@ -127,7 +128,8 @@ def fit_learner(name: str, kind: Kind, x: Floats, y: Floats, weights: Floats, se
 
     def predict(new: Floats) -> Floats:
         with _THREADS.limit(limits=1):
-            values = level * fitted(standard(new)) if len(new) else np.zeros(0)
+            parts = [fitted(standard(new[at : at + _CHUNK])) for at in range(0, len(new), _CHUNK)]
+        values = level * np.concatenate([np.zeros(0), *parts])
         return np.clip(values, 1e-9, 1 - 1e-9) if kind == "chance" else np.clip(values, 1e-9 * mean, y.max())
 
     return predict

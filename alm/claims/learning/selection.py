@@ -25,17 +25,28 @@ def choose_learner(kind: Kind, x: Floats, y: Floats, weights: Floats, groups: In
     generator = np.random.default_rng(seed)
     codes = np.unique(groups, return_inverse=True)[1]
     folds = generator.permutation(codes.max() + 1)[codes] % FOLDS
-    trained = generator.permutation(len(y)) < MOST_TRAINED
+    turn = generator.permutation(len(y))
+    trained, scored = turn < MOST_TRAINED, turn < 2 * MOST_TRAINED
 
     def fit(name: str, rows: np.ndarray) -> Predict:
         return fit_learner(name, kind, x[rows], y[rows], weights[rows], seed)
 
-    held_out = {name: np.empty(len(y)) for name in LEARNERS}
-    for name, predicted in held_out.items():
-        for fold in range(FOLDS):
-            predicted[folds == fold] = fit(name, trained & (folds != fold))(x[folds == fold])
-    scores = pd.Series({n: np.average(deviances(kind, y, p), weights=weights) for n, p in held_out.items()})
+    fits = {name: [fit(name, trained & (folds != fold)) for fold in range(FOLDS)] for name in LEARNERS}
+
+    def held_out(name: str, rows: np.ndarray) -> Floats:
+        predicted = np.empty(len(y))
+        for fold, predict in enumerate(fits[name]):
+            predicted[rows & (folds == fold)] = predict(x[rows & (folds == fold)])
+        return predicted[rows]
+
+    scores = pd.Series(
+        {
+            n: np.average(deviances(kind, y[scored], held_out(n, scored)), weights=weights[scored])
+            for n in fits
+        }
+    )
     best = str(scores.idxmin())
     table = scores.rename_axis("learner").reset_index(name="deviance")
     table["explained"] = 1 - table["deviance"] / scores["constant"] if scores["constant"] > 1e-9 else 0.0
-    return Chosen(best, fit(best, trained), held_out[best], table.assign(chosen=table["learner"] == best))
+    table["chosen"] = table["learner"] == best
+    return Chosen(best, fit(best, trained), held_out(best, np.ones(len(y), dtype=bool)), table)

@@ -14,7 +14,7 @@ from scipy import stats
 
 from alm.claims.stoploss.coverage import USUAL_LOAD, Aggregate, CostSharing, Load, Specific, retained
 from alm.claims.stoploss.distribution import ClaimDistribution
-from alm.claims.stoploss.totals import MOST_LIVES, Total, exact_total, simulate_totals
+from alm.claims.stoploss.totals import MOST_LIVES, Total, exact_total, simulate_totals, total_up_to
 from esg.common.arrays import Floats
 from esg.common.errors import bad_input
 from esg.common.settings import Rate, decimal_between, parse_settings
@@ -82,15 +82,16 @@ def stop_loss(distribution: ClaimDistribution, **choices: object) -> StopLoss:
     for lives in sorted(set(settings.lives)):
         generator = np.random.default_rng([settings.seed, lives])
         totals = simulate_totals(buckets, values, lives, settings.iterations, generator)
-        gross, samples[lives] = exact_total(plan, plan.amounts, lives), totals[:, 0] / lives
-        normality.append(_normality(plan, gross, samples[lives], lives))
+        samples[lives] = totals[:, 0] / lives
+        normality.append(_normality(plan, samples[lives], lives))
+        gross = total_up_to(plan, plan.amounts, lives, settings.confidence)[0]
         for specific, simulated in zip(deductibles, totals.T[1:], strict=True):
             rows.append(_cover(plan, settings, lives, specific, gross, simulated))
     notes = (*distribution.notes, *_cautions(distribution, settings))
     return StopLoss(distribution, settings, pd.DataFrame(rows), pd.DataFrame(normality), samples, notes)
 
 
-def _normality(plan: ClaimDistribution, gross: Total, sample: Floats, lives: int) -> dict[str, float]:
+def _normality(plan: ClaimDistribution, sample: Floats, lives: int) -> dict[str, float]:
     return {
         "lives": lives,
         "mean": plan.mean,
@@ -99,7 +100,7 @@ def _normality(plan: ClaimDistribution, gross: Total, sample: Floats, lives: int
         "sample_sd": sample.std(ddof=1),
         "skewness": plan.skewness(plan.amounts) / np.sqrt(lives),
         "sample_skewness": stats.skew(sample) if sample.std() > 1e-9 * sample.mean() else 0.0,
-        "distance_from_normal": _distance_from_normal(gross),
+        "distance_from_normal": _distance_from_normal(exact_total(plan, plan.amounts, lives)),
     }
 
 
@@ -121,12 +122,17 @@ def _cover(
     simulated: Floats,
 ) -> dict[str, float]:
     kept = retained(plan.amounts, specific)
-    total = gross if specific is None else exact_total(plan, kept, lives)
     mean, spread = plan.expect(kept), plan.sd(kept) / np.sqrt(lives)
     by_specific, by_aggregate, chance, attachment = plan.expect(plan.amounts - kept), 0.0, 0.0, np.inf
+    total, beyond = total_up_to(
+        plan, kept, lives, settings.confidence, (settings.aggregate or 0) * mean * lives
+    )
     if settings.aggregate is not None:
         attachment = settings.aggregate * mean * lives
-        by_aggregate, spread = total.excess(attachment) / lives, total.limited_sd(attachment) / lives
+        by_aggregate, spread = (
+            (total.excess(attachment) + beyond) / lives,
+            total.limited_sd(attachment) / lives,
+        )
         chance = float(total.probabilities[total.amounts > attachment].sum())
     net, simulated = mean - by_aggregate, np.minimum(simulated, attachment)
     premium = (by_specific + by_aggregate) * (1 + settings.load)

@@ -40,12 +40,12 @@ class Panel:
 
 
 def read_panel(path: Path | str, features: Sequence[str] = (), amount: str | None = None) -> Panel:
-    table = columns.read_claim_table(path, columns.MEMBER, columns.YEAR, columns.COST, private=True)
+    table = columns.read_claim_table(path, columns.MEMBER, columns.YEAR, columns.COST)
     member = columns.required(table, columns.MEMBER, "the member")
     year = columns.required(table, columns.YEAR, "the year")
     value = columns.required(table, columns.COST, "the year's claims", amount)
     years, costs = table.numbers(year, low=0, high=2200), table.numbers(value, low=0, high=LARGEST_CLAIM)
-    known = read_features(table, features, (member, value))
+    known = read_features(table, features, (*columns.MEMBER, value))
     codes = columns.identified(table, member)
     table.flag(years % 1 > 0, year, "this is not a whole year", "give one row a year")
     repeated = pd.DataFrame({"member": codes, "year": years}).duplicated().to_numpy()

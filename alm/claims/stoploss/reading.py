@@ -9,8 +9,9 @@ import pandas as pd
 from pydantic import Field
 
 from alm.claims import columns
+from alm.claims.periods import dates_in, period_label
 from alm.claims.stoploss.distribution import ClaimDistribution
-from esg.common.arrays import Floats
+from esg.common.arrays import Floats, Ints
 from esg.common.cells import as_number, as_text, name_key
 from esg.common.errors import bad_input
 from esg.common.settings import Dollars, Settings
@@ -34,6 +35,7 @@ _BUCKET_TOTAL = ("total_claims", "total_paid", "total_dollars")
 _UNLIMITED = re.compile(r"unlimited|inf(inity)?|(and )?(over|above|up)|no limit|\+|", re.IGNORECASE)
 _WEIGHT_WORDS = re.compile("prob|chance|likel|freq|percent|pct|cdf|cumul|weight|^(number|num|no)of|^count")
 LARGEST_CLAIM = 1e10
+_LINES_A_MONTH = 10
 _ROUNDING = 0.005  # how far published probabilities may sum from 1
 
 
@@ -65,10 +67,10 @@ def read_distribution(path: Path | str, settings: DistributionSettings | None = 
         columns.COST,
         columns.MEMBER,
         columns.YEAR,
+        columns.INCURRED,
+        columns.PAID_ON,
     )
-    table = columns.read_claim_table(
-        path, *headings, [settings.amount] if settings.amount else [], private=True
-    )
+    table = columns.read_claim_table(path, *headings, [settings.amount] if settings.amount else [])
     file = table.problems.file
     if not settings.fit and (settings.threshold or settings.largest is not None):
         raise bad_input("threshold and largest apply only to a fit", "add --fit, or leave them out")
@@ -156,6 +158,32 @@ def _may_weight(table: Table, column: str) -> bool:
     return sums_to_one or bool(_WEIGHT_WORDS.search(name_key(table.headings[column])))
 
 
+def _years_by_date(table: Table, notes: list[str]) -> Ints:
+    """Each claim line's year, from 0, or -1 if the file has only part of it. With no dates, all are 0."""
+    dated = filter(None, (columns.first_of(table, names) for names in (columns.INCURRED, columns.PAID_ON)))
+    choices = []
+    for column in (column for column in dated if not table.blank(column).all()):
+        dates = dates_in(table, column, None)
+        table.problems.raise_any()
+        choices.append((column, dates.months, int(np.ptp(dates.months)) + (dates.span or 1)))
+        if choices[-1][2] % 12 == 0:  # an extract covers whole years of either service or payment
+            choices.reverse()
+            break
+    if not choices:
+        return np.zeros(len(table), dtype=np.int64)
+    column, months, span = choices[0]
+    notes.append(f"Years are by '{table.headings[column]}'.")
+    if span % 12 and len(table) < _LINES_A_MONTH * span:  # too few to show where the extract starts and ends
+        return (months // 12 - months.min() // 12) * (span > 12)
+    if span < 12:
+        fix = "give twelve months or more, or each member's total for a year"
+        raise bad_input(f"the claims cover {span} months", fix, file=table.problems.file)
+    start = int(months.min()) + span % 12
+    if span % 12:
+        notes.append(f"Claims before {period_label(start, 1)} are left out, as part of a year.")
+    return (months - start) // 12
+
+
 def _raw(table: Table, settings: DistributionSettings) -> ClaimDistribution:
     """A row for each life and year. Rows of one member and year are added."""
     value = columns.required(table, columns.COST, "each life's claims for a year", settings.amount)
@@ -173,20 +201,18 @@ def _raw(table: Table, settings: DistributionSettings) -> ClaimDistribution:
         columns.columns_read(table, {"the amount": value, "the member": member, "the year": member and year})
     ]
     if member:
-        lives = pd.Series(amounts).groupby([columns.identified(table, key) for key in (member, year) if key])
-        table.flag(
-            lives.transform("sum").to_numpy() < -0.005,
-            value,
-            "the year's claims are negative",
-            "correct them",
-        )
-        amounts = np.maximum(lives.sum().to_numpy(), 0.0)
-        if len(amounts) < len(table):
-            span = "year" if year else "file, which must cover one year"
+        years = columns.identified(table, year) if year else _years_by_date(table, notes)
+        lives, whole = pd.Series(amounts).groupby([years, columns.identified(table, member)]), years >= 0
+        negative = whole & (lives.transform("sum").to_numpy() < -0.005)
+        table.flag(negative, value, "the year's claims are negative", "correct them")
+        amounts = np.maximum(lives.sum().loc[0:].to_numpy(), 0.0)
+        if len(amounts) < whole.sum():
+            span = f"{count} years' claims" if (count := len(set(years[whole]))) > 1 else "one year's claims"
             notes.append(
-                f"{len(table):,} rows are added up by member over the {span}: {len(amounts):,} lives."
+                f"{whole.sum():,} rows are added up by member, as {span}: {len(amounts):,} years of life."
             )
     else:
+        notes.append("With no column of members, each row is one life's claims for a year.")
         table.flag(amounts < 0, value, "the year's claims are negative", "add a column member, to net them")
     if settings.threshold and not member:
         table.flag(

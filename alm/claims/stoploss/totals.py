@@ -10,6 +10,7 @@ from esg.common.arrays import Floats
 MOST_LIVES = 1_000_000
 _POINTS = 2**17
 _LOG_ODDS = 28.0  # the window leaves out a chance of exp(-28) on each side
+_MARGIN = 4096  # points on each side, for the spread that splitting adds
 _CHUNK = 5000
 
 
@@ -67,14 +68,35 @@ def exact_total(distribution: ClaimDistribution, values: Floats, lives: int) -> 
         for reach in (mean, top)
     )
     low, high = max(lives * mean - below, 0.0), min(lives * mean + above, lives * top)
-    least = (high - low) / (_POINTS - 4)
+    least = (high - low) / (_POINTS - 2 * _MARGIN)
     power = 10.0 ** np.floor(np.log10(least))
     step = next(s * power for s in (1, 2, 2.5, 5, 10) if s * power >= least)  # round amounts stay on points
     position = np.round(values / step, 9)
     whole, part = position.astype(np.int64), position % 1
     one = np.bincount(whole % _POINTS, distribution.probabilities * (1 - part), _POINTS)
     one += np.bincount((whole + 1) % _POINTS, distribution.probabilities * part, _POINTS)
-    first = int(low / step)
+    first = max(int(low / step) - _MARGIN, 0)
     chances = np.roll(np.fft.irfft(np.fft.rfft(one) ** lives), -first)
     chances[chances < 4 * abs(min(chances.min(), 0.0))] = 0.0  # the transform's rounding noise
-    return Total((first + np.arange(_POINTS)) * step, chances / chances.sum())
+    # Splitting adds a little variance, which shows in a very large group. Draw the points in to undo it.
+    added = lives * distribution.expect(part * (1 - part)) * step**2
+    points = (first + np.arange(_POINTS)) * step
+    points -= (points - lives * mean) * (1 - np.sqrt(variance / (variance + added)))
+    return Total(points, chances / chances.sum())
+
+
+def total_up_to(
+    distribution: ClaimDistribution, values: Floats, lives: int, level: float, attachment: float = 0.0
+) -> tuple[Total, float]:
+    """The total, right up to `attachment` and to its quantile at `level`; and the mean that it leaves out.
+
+    One vast, rare claim would spread the points too thinly for ordinary years. Capping each life above the
+    amounts of interest changes no chance below them.
+    """
+    cap = float(values.max())
+    while True:
+        total = exact_total(distribution, np.minimum(values, cap), lives)
+        enough = 2 * max(attachment, total.quantile(level), lives * distribution.expect(values))
+        if enough >= cap / 2:
+            return total, lives * distribution.expect(np.maximum(values - cap, 0.0))
+        cap = enough

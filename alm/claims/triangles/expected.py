@@ -44,9 +44,13 @@ def fit_expected(
     is a level times (1 + trend)^years. `rate` sets the newest period's rate in place of the fit.
     """
     mature = np.flatnonzero(completion >= COMPLETE_ENOUGH)[-_MOST:]
-    if len(mature) < _FEWEST:
+    if len(mature) < _FEWEST and rate is not None:  # they only measure the given rate's error
+        mature = np.flatnonzero(completion > 0)[:_FEWEST]
+    elif len(mature) < _FEWEST:
         message = f"under {_FEWEST} periods are {COMPLETE_ENOUGH:.0%} complete, too few to show a usual cost"
-        raise bad_input(message, "add older periods, or use --method chain-ladder")
+        raise bad_input(
+            message, "add older periods, give --pmpm or --loss-ratio, or use --method chain-ladder"
+        )
     observed = (ultimate / exposure)[mature]
     design = ((1 + (trend or 0.0)) ** years)[:, None]
     inverse: np.ndarray

@@ -6,24 +6,16 @@ from datetime import date
 
 import numpy as np
 
-from alm.claims.columns import INCURRED, PAID_ON, columns_read, first_of, payment_columns, required
+from alm.claims.columns import INCURRED, columns_read, first_of, payment_columns, required
 from alm.claims.periods import Dates, as_dates, dates_in, is_month_end, month_end, valuation_month
+from alm.claims.triangles.header import DEVELOPMENT, LAG_HEADING
 from esg.common.arrays import Floats, Ints
-from esg.common.cells import as_number
+from esg.common.cells import as_number, name_key
 from esg.common.errors import bad_input
 from esg.common.tables import Table
 
-DEVELOPMENT = (
-    "development", *PAID_ON, "dev", "lag", "development_lag", "development_year", "development_period",
-    "valuation", "valuation_date", "calendar_year", "fin_date",
-)  # fmt: skip
 MEMBERS = ("members", "membership", "enrollment", "lives", "covered_lives", "enrolled", "member_months")
 PREMIUM = ("premium", "earned_premium", "premiums", "revenue")
-_LAG_HEADING = re.compile(
-    r"(?:dy|dev\w*|lag|d|l|m|q|y|month|quarter|year|age|duration|period)?[ _.]*(\d{1,3})\+?[ _]*"
-    r"(?:m|mos?|months?|quarters?|years?)?",
-    re.IGNORECASE,
-)
 _LAST_CHECK_RUN = 6  # days: weekly payments can end this long before the month does
 
 
@@ -38,6 +30,7 @@ class Entries:
     lags: Ints | None = None  # in periods; or else
     paid: Ints | None = None  # the time of payment
     lines: bool = False  # dated payments, and not a triangle's cells
+    totaled: bool = False  # a pivot table: its totals show that a blank is no payment
     last_paid: date | None = None  # where payments are dated to the day
     notes: tuple[str, ...] = ()
 
@@ -119,17 +112,21 @@ def _wide(table: Table, day_first: bool | None) -> Entries:
     others = [name for name in table.columns if name != origin]
     headings = [table.headings[name] for name in others]
     dates = as_dates(headings, day_first, "the header")
-    numbered = [_LAG_HEADING.fullmatch(heading) for heading in headings]
+    numbered = [LAG_HEADING.fullmatch(heading) for heading in headings]
     used = dates.known if dates.known.sum() > 1 else np.array([bool(match) for match in numbered], dtype=bool)
     if used.sum() < 2:
         fix = "give a column for each lag (0, 1, 2, ...), or columns origin, development and value"
         raise bad_input("this is neither a wide triangle nor a long one", fix, file=table.problems.file)
     names = [name for name, use in zip(others, used, strict=True) if use]
     unread = [table.headings[name] for name in others if name not in (*names, *MEMBERS, *PREMIUM)]
-    for heading in (heading for heading in unread if re.search(r"\d", heading)):
-        table.problems.add(
-            f"the column '{heading}' is not a lag or a period", "head it as the others, or remove it"
-        )
+    # Claim lines with no header come here, so no message quotes a heading that may be an identifier.
+    for position, heading in enumerate(table.headings.values(), 1):
+        if heading in unread and re.search(r"\d", heading):
+            fix = "head it as the others, or remove it; claim lines need a header row"
+            table.problems.add("its heading is not a lag or a period", fix, where=f"column {position}")
+    table.problems.raise_any()
+    if origin not in INCURRED:
+        table.headings[origin] = "origin"
     notes = (f"Columns not used: {', '.join(unread)}.",) * bool(unread)
     grid = np.column_stack([table.numbers(name, low=-1e15, high=1e15, optional=True) for name in names])
     origins, span, _ = origins_in(table, origin, day_first)
@@ -139,7 +136,11 @@ def _wide(table: Table, day_first: bool | None) -> Entries:
     table.flag(repeated, origin, "this period has a row already", "give one triangle, with one row a period")
     table.problems.raise_any()
     rows, across = (index.ravel() for index in np.indices(grid.shape))
-    entries = Entries(rows, origins[rows], grid.ravel(), span, notes=notes)
+    totals = [table.numbers(n, optional=True) for n in others if name_key(n) in ("total", "grandtotal")]
+    totaled = any(
+        np.allclose(total, np.nansum(grid, axis=1), rtol=0, atol=len(names) / 2) for total in totals
+    )
+    entries = Entries(rows, origins[rows], grid.ravel(), span, totaled=totaled, notes=notes)
     if dates.known.sum() > 1:
         paid, paid_span = _starts(replace(dates, days=dates.days[used]))
         return _by_calendar(table, entries, paid[across], paid_span)
@@ -164,8 +165,8 @@ def _by_calendar(table: Table, entries: Entries, paid: Ints, span: int) -> Entri
     table.flag(early, None, "an amount is paid before it was incurred", "move it to its own period")
     table.problems.raise_any()
     kept = paid >= origins
-    rows, amounts = entries.rows[kept], entries.amounts[kept]
-    return Entries(rows, origins[kept], amounts, max(span, incurred_span), paid=paid[kept], notes=notes)
+    cells = entries.rows[kept], origins[kept], entries.amounts[kept]
+    return Entries(*cells, max(span, incurred_span), paid=paid[kept], totaled=entries.totaled, notes=notes)
 
 
 def last_month(entries: Entries, paid: Ints, as_of: date | None) -> int:

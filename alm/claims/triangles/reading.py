@@ -5,11 +5,20 @@ from datetime import date
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from alm.claims.columns import AMOUNT, INCURRED, first_of, read_claim_table, required
-from alm.claims.periods import MONTHS_IN, PERIOD_NAMES, Period, month_end, period_label, records_begin
+from alm.claims.periods import (
+    MONTHS_IN,
+    PERIOD_NAMES,
+    Period,
+    month_end,
+    months_of_run_out,
+    period_label,
+    records_begin,
+)
+from alm.claims.triangles.header import DEVELOPMENT, wide_sheets
 from alm.claims.triangles.layouts import (
-    DEVELOPMENT,
     MEMBERS,
     PREMIUM,
     Entries,
@@ -36,7 +45,7 @@ def read_triangle(
     day_first: bool | None = None,
 ) -> Triangle:
     """Read a wide or long triangle, or claim lines. `members` is a file of members or premium."""
-    table = read_claim_table(path, INCURRED, DEVELOPMENT, AMOUNT, MEMBERS, PREMIUM, private=True)
+    table = read_claim_table(path, INCURRED, DEVELOPMENT, AMOUNT, MEMBERS, PREMIUM, prefer=wide_sheets)
     problems = Problems(table.problems.file)
     with problems.gather():
         entries = read_entries(table, amount, day_first)
@@ -103,7 +112,17 @@ def _assemble(
                 f"{np.count_nonzero(filled & (origins < first)):,} amounts are left out, with no reserve."
             )
             kept &= origins >= first
+    if entries.paid is None:
+        _check_lag_length(origins[filled], lags[filled])
     grid, positions, remarks = _grid(table, entries, origins, lags, kept, cumulative)
+    if entries.lines and entries.span == 1 and entries.paid is not None and end is not None:
+        run_out = months_of_run_out(entries.origins[filled], entries.paid[filled], end)
+        if run_out % step:
+            message = f"no claim is incurred after {period_label(end - run_out, 1)}, inside a {period}"
+            raise bad_input(message, "leave out --period")
+        # The extract leaves those months out. As rows, they would be reserved at their full expected cost.
+        count = len(positions) - run_out // step
+        grid, positions = grid[:count], positions[:count]
     diagonal = int((positions + (~np.isnan(grid) * np.arange(grid.shape[1])).max(axis=1)).max())
     if absent := sorted(set(range(positions[0], diagonal + 1)) - set(positions)):
         more = f" and {len(absent) - 3} more" * (len(absent) > 3)
@@ -131,7 +150,7 @@ def _grid(
     width = int(lags[filled].max()) + 1
     if np.any((origins + lags <= diagonal) & (lags >= width)):
         notes.append(f"Every cell after lag {width - 1} is empty, so nothing is reserved beyond it.")
-    if not cumulative:
+    if not cumulative and not entries.totaled:
         blank = ~filled & (origins + lags <= diagonal) & (lags < width)
         flag(blank, "an amount is empty or an error", "enter it, or 0 if nothing was paid")
     cells = np.searchsorted(positions, origins[filled]) * width + lags[filled]
@@ -159,11 +178,20 @@ def _grid(
             notes.append(f"{holes:,} past cells are empty. They are unknown, and no link ratio uses them.")
     else:
         if (absent := np.count_nonzero(past & (counts == 0))) and not entries.lines:
-            notes.append(f"{absent:,} past cells have no row in the file, and are read as no payment.")
+            notes.append(f"{absent:,} past cells have no amount in the file, and are read as no payment.")
         if counts.max() > 1 and not entries.lines:
             notes.append("Rows for the same period and lag are added together.")
         grid = np.where(past, grid.cumsum(axis=1), np.nan)
     return grid[:, : past.sum(axis=1).max()], positions, notes
+
+
+def _check_lag_length(origins: Ints, lags: Ints) -> None:
+    """Each period back has one more lag. Years with quarterly lags have four more, and would look run off."""
+    reach = pd.Series(lags).groupby(origins).max()
+    gains = -np.diff(reach.to_numpy())[-2:] / np.diff(reach.index)[-2:]
+    if len(gains) and gains.min() == gains.max() >= 2:
+        fix = "use one length for both, or date each payment's period in place of its lag"
+        raise bad_input(f"there are {gains[0]:g} lags to each incurred period", fix)
 
 
 def _check_kind(triangle: Triangle, cumulative: bool, lines: bool) -> None:

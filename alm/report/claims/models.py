@@ -8,7 +8,7 @@ import pandas as pd
 from alm.claims.individual.mix_shift import CLAIMS_A_YEAR, MixShift
 from alm.claims.individual.review import ClaimsReview
 from alm.claims.individual.sampling import LEAST_EFFECTIVE, MOST_R_HAT
-from alm.claims.periods import PERIOD_NAMES
+from alm.claims.periods import PERIOD_NAMES, period_label
 from alm.report import formats
 from alm.report.charts.specs import Lines, Reference
 from alm.report.claims import shared
@@ -111,7 +111,7 @@ def link_ratios(review: ClaimsReview) -> Iterator[Exhibit]:
 def stack(review: ClaimsReview) -> Iterator[Exhibit]:
     fitted, known, section = review.stack, review.known, "Stack"
     if fitted is not None and len(fitted.open):
-        stages = {"payment": "Any more paid", "amount": "Amount", "lag": "Time to close"}
+        stages = {"payment": "Any more paid", "amount": "Amount", "lag": "Time to payment"}
         chosen = fitted.scores[fitted.scores["chosen"]]
         yield Exhibit(
             name="learners",
@@ -135,7 +135,7 @@ def stack(review: ClaimsReview) -> Iterator[Exhibit]:
             "row": _ROW,
             "chance": Column("Chance of payment", "chance"),
             "amount": Column("Amount if paid", "dollars", 0),
-            "months": Column("Months to close", "number", 1),
+            "months": Column("Months to payment", "number", 1),
             "unpaid": Column("Unpaid", "dollars", 0),
         }
         table = pd.DataFrame(dict(zip(columns, values, strict=True)))
@@ -144,9 +144,9 @@ def stack(review: ClaimsReview) -> Iterator[Exhibit]:
         )
     if (late := review.late) is not None:
         period = PERIOD_NAMES[review.months]
-        table = pd.DataFrame(
-            {"periods_ago": range(len(late.ratios)), "reported": late.reported, "ratio": late.ratios}
-        )
+        starts = known.months(known.now) + 1 - review.months * np.arange(1, len(late.ratios) + 1)
+        origins = [period_label(start, review.months) for start in starts]
+        table = pd.DataFrame({"origin": origins, "reported": late.reported, "ratio": late.ratios})
         yield Exhibit(
             name="ratio_method",
             section=section,
@@ -154,7 +154,7 @@ def stack(review: ClaimsReview) -> Iterator[Exhibit]:
             headline=f"Claims not yet reported will cost about {formats.money(late.total)}",
             table=table.assign(unreported=late.reported * late.ratios),
             columns={
-                "periods_ago": Column(f"Incurred, {period}s before the newest", "count"),
+                "origin": Column(f"Incurred {period}" + ", from" * bool(starts[0] % review.months), "text"),
                 "reported": Column("Ultimate cost of those reported", "money"),
                 "ratio": Column("Ratio", "percent", 1),
                 "unreported": Column("Unreported", "money"),
@@ -199,7 +199,7 @@ def simulation(review: ClaimsReview) -> Iterator[Exhibit]:
         name="unreported",
         section=section,
         title="Counts, sizes and report lags",
-        headline=f"About {formats.count(table['claims'].sum(), 'claim')} are not yet reported",
+        headline=f"The plan has yet to hear of about {formats.count(table['claims'].sum(), 'claim')}",
         table=table,
         columns=columns,
         caption="The mean and standard deviation are in closed form. The workbook compares the families.",

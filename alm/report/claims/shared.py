@@ -12,7 +12,7 @@ from alm.report.exhibit import Exhibit
 from alm.report.pages import Passage, TextPage
 from esg.common.arrays import Floats
 
-_LEVELS = np.array([0.005, *np.arange(1, 100) / 100, 0.995])
+_LEVELS = np.arange(1, 100) / 100
 _ON_PAGE = (0.05, 0.25, 0.5, 0.75, 0.9, 0.95, 0.99)
 LEARNER_NAMES = {
     "constant": "A constant",
@@ -22,19 +22,8 @@ LEARNER_NAMES = {
     "boosting": "Gradient boosting",
     "network": "Neural network",
 }
-FAMILY_NAMES = {
-    name: name.replace("-", " ").capitalize()
-    for name in (
-        "gamma",
-        "lognormal",
-        "pareto",
-        "weibull",
-        "burr",
-        "exponential",
-        "poisson",
-        "negative-binomial",
-    )
-}
+_FAMILIES = ("gamma", "lognormal", "pareto", "weibull", "burr", "exponential", "poisson", "negative-binomial")
+FAMILY_NAMES = {name: name.replace("-", " ").capitalize() for name in _FAMILIES}
 
 
 def distribution(name: str, title: str, draws: Floats, caption: str, section: str = "") -> Exhibit:
@@ -46,7 +35,7 @@ def distribution(name: str, title: str, draws: Floats, caption: str, section: st
         title=title,
         headline=f"Nine trials in ten fall between {formats.money(low)} and {formats.money(high)}",
         table=pd.DataFrame({"percentile": _LEVELS, "amount": np.quantile(draws, _LEVELS)}),
-        columns={"percentile": Column("Chance of less", "percent", 0), "amount": Column("Amount", "money")},
+        columns={"percentile": Column("Chance of less", "percent", 0), "amount": Column("Unpaid", "money")},
         chart=Lines("percentile", ["amount"], references=[Reference(float(draws.mean()), "Mean")]),
         layout="beside",
         page_rows=[int(np.abs(_LEVELS - level).argmin()) for level in _ON_PAGE],

@@ -53,12 +53,28 @@ def stoploss_report(result: StopLoss, source: str = "") -> Report:
     )
 
 
+def _cover_name(specific: float) -> str:
+    return "Aggregate" if np.isnan(specific) else formats.dollars(specific)
+
+
+def _aggregate_terms(result: StopLoss) -> str:
+    if not (aggregate := result.settings.aggregate):
+        return ""
+    return f" Cover includes aggregate stop-loss at {formats.percent(aggregate)} of expected net claims."
+
+
 def _summary(result: StopLoss) -> Summary:
     settings, claims = result.settings, result.distribution
     smallest = result.grid[result.grid["lives"] == result.grid["lives"].min()]
     first = smallest.iloc[0]
     group, confidence = formats.count(first["lives"], "life", "lives"), f"{settings.confidence * 100:g}%"
     shown = ["specific", "premium", "total_cost", "net_sd", "surplus"]
+    table = smallest[shown].assign(specific=[_cover_name(specific) for specific in smallest["specific"]])
+    if settings.specific or settings.aggregate:
+        bare = "No cover", 0.0, *first[["gross_mean", "gross_sd", "gross_surplus"]]
+        table = pd.concat([pd.DataFrame([bare], columns=shown), table], ignore_index=True)
+    else:
+        table = table.assign(specific="No cover")
     return Summary(
         title="Summary",
         headline=f"With no cover, a group of {group} needs {formats.money(first['gross_surplus'])} of "
@@ -80,9 +96,10 @@ def _summary(result: StopLoss) -> Summary:
         exhibit=Exhibit(
             name="smallest_group",
             title="The smallest group",
-            table=smallest[shown],
-            columns={name: _COLUMNS[name] for name in shown},
+            table=table.rename(columns={"specific": "cover"}),
+            columns={"cover": Column("Cover", "text"), **{name: _COLUMNS[name] for name in shown[1:]}},
         ),
+        caption=_aggregate_terms(result).strip(),
     )
 
 
@@ -134,8 +151,8 @@ def _severities(result: StopLoss) -> Exhibit:
             "weight": Column("Weight", "chance"),
         },
         highlight=[0],
-        caption="Fitted by maximum likelihood, and averaged with weights from BIC. The many small claims "
-        "settle the fit, so check its tail against a carrier's table before pricing a high deductible.",
+        caption="Fitted by maximum likelihood, and averaged with weights from BIC. Past the largest "
+        "claim seen, check the tail against a carrier's table before pricing a deductible there.",
     )
 
 
@@ -202,6 +219,8 @@ def _normality(result: StopLoss) -> Exhibit:
             "sample_skewness": Column("Sample skewness", "number", 2),
             "distance_from_normal": Column("Gap from normal", "points", 1),
         },
+        chart=Bars("lives", ["sd", "sample_sd"], y_label="Standard deviation") if len(table) > 1 else None,
+        layout="below" if len(table) > 1 else "table",
         caption="Claims per life per year, with no stop-loss. Standard deviation and skewness both fall with "
         "the square root of the lives. The gap is the most by which a normal curve misstates a cumulative "
         "chance.",
@@ -224,11 +243,7 @@ def _grid(result: StopLoss) -> Exhibit:
         columns=_COLUMNS,
         page_columns=[*shown, "premium", "surplus"],
         caption="Standard deviations are of the group's average. Surplus is for the whole group."
-        + (
-            f" Aggregate cover attaches at {formats.percent(aggregate)} of expected net claims."
-            if aggregate
-            else ""
-        ),
+        + _aggregate_terms(result),
     )
 
 
@@ -244,16 +259,16 @@ def _surplus(result: StopLoss) -> Exhibit:
     ):
         name = "aggregate" if np.isnan(specific) else f"specific_{specific:.15g}"
         table[name] = (rows["surplus"] / rows["lives"] / rows["gross_mean"]).to_numpy()
-        columns[name] = Column("Aggregate" if np.isnan(specific) else formats.dollars(specific), "percent", 0)
+        columns[name] = Column(_cover_name(specific), "percent", 0)
     return Exhibit(
         name="surplus",
-        title=f"Surplus for {settings.confidence * 100:g}% confidence, as a share of expected claims",
+        title=f"Surplus for {settings.confidence * 100:g}% confidence, by group size",
         table=table,
         columns=columns,
         chart=Bars("lives", list(columns)[1:], y_label="Surplus over expected gross claims"),
         layout="below" if len(columns) <= 6 and len(table) <= 3 else "chart",
         caption="What a year's net claims can exceed their mean by, at each specific deductible. It covers "
-        "chance alone, and not a misjudged mean or trend.",
+        "chance alone, and not a misjudged mean or trend." + _aggregate_terms(result),
     )
 
 
@@ -277,6 +292,8 @@ def _trend(result: StopLoss) -> Exhibit:
             "specific": _SPECIFIC,
             **{name: Column(label, "percent", 1) for name, label in labels.items()},
         },
+        chart=Bars("specific", ["net_trend", "ceded_trend"], y_label="Growth") if np.isfinite(top) else None,
+        layout="beside" if np.isfinite(top) else "table",
         caption="A year's growth in expected cost, if deductibles and limits do not change.",
     )
 

@@ -70,14 +70,16 @@ def _summary(reserves: Reserves, draws: Floats | None) -> Summary:
         figures.append(KeyFigure(formats.money(reserves.se), "Standard error"))
         figures.append(KeyFigure(formats.money(np.quantile(draws, 0.95)), "Enough in 19 trials of 20"))
     sentences = [
-        f"The newest {_period(reserves)} is {formats.percent(reserves.completion[-1])} complete, and has "
-        f"{formats.money(reserves.reserve[-1])} of the reserve.",
+        f"The newest incurred {_period(reserves)} is {formats.percent(reserves.completion[-1])} complete, "
+        f"and has {formats.money(reserves.reserve[-1])} of the reserve.",
         f"{formats.money(reserves.triangle.latest.sum())} is paid so far, on "
         f"{formats.count(len(reserves.reserve), 'incurred ' + _period(reserves))}.",
     ]
+    triangle = reserves.triangle
+    when = f"incurred through {triangle.origins[-1]}" if triangle.ages[-1] else "already incurred"
     return Summary(
         title="Summary",
-        headline=f"The plan owes about {formats.money(reserves.total)} for claims already incurred",
+        headline=f"The plan owes about {formats.money(reserves.total)} for claims {when}",
         figures=figures,
         sentences=sentences,
         exhibit=methods,

@@ -145,5 +145,6 @@ def _against_mix(results: Results, table: pd.DataFrame) -> Exhibit:
             dashed=[_NO_COVER],
             rows=list(lined.index),
         ),
-        caption=f"Each line joins the same mixes, under one deductible. {reruns.basis(results)}",
+        caption="Each line joins the same mixes, under one deductible. The mixes are labeled on the line for "
+        f"no cover. {reruns.basis(results)}",
     )
