@@ -1,7 +1,7 @@
 """Trend tables, and the cost indexes that they drive."""
 
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -83,7 +83,7 @@ def read_trend(trend: Trend, sources: Sources, start: date) -> tuple[float, ...]
     )
     rates = table.numbers(column, low=_LOWEST * unit, high=_HIGHEST * unit) / unit
     years, rows = read_years(table, key)
-    return tuple(rates[rows[from_first_year(years, trend.first_year, start, table)]].tolist())
+    return tuple(rates[rows[from_first_year(years, trend.first_year, start, table, key)]].tolist())
 
 
 def read_years(table: Table, column: str) -> tuple[np.ndarray, np.ndarray]:
@@ -104,10 +104,21 @@ def read_years(table: Table, column: str) -> tuple[np.ndarray, np.ndarray]:
     return int(first.min()) + np.arange(len(rows)), rows
 
 
-def from_first_year(years: np.ndarray, first_year: int | None, start: date, table: Table) -> np.ndarray:
-    """Which of a table's years count. A table that starts well before or after `start` must say."""
+def _is_fiscal(table: Table, column: str) -> bool:
+    labels = " ".join([table.headings.get(column, ""), *table.text(column)]).lower()
+    return any(word in labels for word in ("fy", "fiscal", "ending"))
+
+
+def from_first_year(
+    years: np.ndarray, first_year: int | None, start: date, table: Table, column: str
+) -> np.ndarray:
+    """Which of a table's years count. Unless it starts with the year that follows `start`, it must say.
+
+    That year may go by the calendar year of its first day or of its last, and a fiscal year by its last.
+    """
     if first_year is None:
-        if years[0] > 1 and years[0] not in (start.year, start.year + 1):
+        begins, ends = (start + timedelta(1)).year, (start + timedelta(364)).year
+        if years[0] > 1 and years[0] not in ((ends,) if _is_fiscal(table, column) else (begins, ends)):
             fix = "set first_year to the label of the year that follows that date"
             raise bad_input(f"the table starts in {years[0]}, not at {start}", fix, file=table.path)
         return np.ones(len(years), dtype=bool)

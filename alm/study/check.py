@@ -88,7 +88,7 @@ def _of_terms(terms: Terms) -> Iterator[str]:
 
 
 def _of_payments(plan: CashFlowPlan, valuation: Valuation) -> Iterator[str]:
-    if plan.tail_share > 0.25:
+    if plan.tail_share > (0.25 if plan.years_given >= 30 else 0.1):  # a short table hides when the peak comes
         yield f"The payments extended by formula hold {plan.tail_share:.0%} of the value. Ask for more years."
     if (gap := valuation.reconciliation["difference"].abs().max()) > 0.05:
         yield f"A reported figure is missed by {gap:.1%}. Check the trend, the rate and the report's figures."

@@ -8,7 +8,7 @@ import pandas as pd
 
 from alm.fund.glide import FundedBasis, funded_ratio
 from alm.plan.cash_flows.plan import CashFlowPlan
-from alm.plan.projection import Projection
+from alm.plan.projection import Projection, average
 from alm.study.claims_run import UNPAID
 from alm.study.inputs import Inputs
 from alm.valuation.deterministic import Expected, present_values, value
@@ -121,6 +121,16 @@ class Valuation:
         parts["entrants"] = everyone - closed
         table = pd.DataFrame(parts, pd.RangeIndex(1, MOST_YEARS + 1, name="year"))
         return table.mask(table.abs() < 1e-9 * np.abs(everyone)[:, None], 0.0).assign(payroll=payroll)
+
+    @property
+    def embedded_trend(self) -> pd.Series:
+        """The trend in `cash_flows`: each year's rate, averaged over the streams by their size."""
+        projection = self.projection
+        index = projection.trend()[:, projection.past :][:, : MOST_YEARS + 1]
+        dollars = np.abs(projection.benefits[0, :, projection.past :][:, :MOST_YEARS])
+        rates = average((dollars * np.diff(index)).sum(axis=0), (dollars * index[:, :-1]).sum(axis=0))
+        trend = pd.Series(rates, pd.RangeIndex(1, MOST_YEARS + 1, name="year"), name="trend")
+        return trend.where(dollars.any(axis=0)).ffill().bfill().fillna(0.0)
 
     @property
     def reconciliation(self) -> pd.DataFrame:

@@ -14,7 +14,7 @@ ALASKA = {"liability": 2_439_603e3, "service_cost": 18_232e3, "pv_benefits": 2_5
 
 
 def from_file(folder, text, settings=None, changes=None):
-    cash_flows = {"file": "flows.csv", "open": False, **(settings or {})}
+    cash_flows = {"file": "flows.csv", "open": False, "trend": 0.04, **(settings or {})}
     return small_study(
         folder, [], {"plan": None, "cash_flows": cash_flows, **(changes or {})}, files={"flows.csv": text}
     )
@@ -33,7 +33,7 @@ def test_a_retirees_payments_are_valued_as_the_retiree_is(tmp_path):
 
 
 def test_the_studys_trend_replaces_the_embedded_one(tmp_path):
-    study = from_file(tmp_path, down(PAYMENTS), {"trend": 0.04}, {"valuation.trend": 0.06})
+    study = from_file(tmp_path, down(PAYMENTS), {}, {"valuation.trend": 0.06})
     assert liability(study) == pytest.approx(paid(range(10), trend=0.06))
 
 
@@ -52,13 +52,13 @@ def test_years_across_in_bracketed_thousands(tmp_path):
 
 
 def test_grouped_years_must_say_what_they_hold(tmp_path):
-    text, flat = "year,retirees\nFY26,100\nFY27-FY31,500\nFY32+,0", {"valuation.trend": 0}
+    text, flat = "year,retirees\nFY26,100\nFY27-FY31,500\nFY32+,0", {"valuation.trend": None}
     with pytest.raises(InputError, match="grouped"):
         from_file(tmp_path, text)
-    assert liability(from_file(tmp_path, text, {"grouped": "total"}, flat)) == pytest.approx(
+    assert liability(from_file(tmp_path, text, {"grouped": "total", "trend": 0}, flat)) == pytest.approx(
         paid(range(6), 100, 0)
     )
-    assert liability(from_file(tmp_path, text, {"grouped": "each"}, flat)) == pytest.approx(
+    assert liability(from_file(tmp_path, text, {"grouped": "each", "trend": 0}, flat)) == pytest.approx(
         100 + paid(range(1, 6), 500, 0)
     )
 
@@ -67,12 +67,15 @@ def test_grouped_years_must_say_what_they_hold(tmp_path):
     ("text", "settings", "words"),
     [
         (down(PAYMENTS, first=2021), {}, "first_year"),
+        (down(PAYMENTS, first=2025), {}, "first_year"),
+        (down(PAYMENTS, "Fiscal year,retirees", 2025), {"report_date": date(2025, 6, 30)}, "first_year"),
+        (down(PAYMENTS), {"reported": {"liability": 9500}}, "reported.discount_rate"),
         (down(PAYMENTS).replace("2029", "2039"), {}, "does not follow"),
         (down(PAYMENTS[:4]), {}, "covers 4 years"),
         (down(PAYMENTS, "year,total"), {}, "reported.liability"),
         (
             down(PAYMENTS, "year,total"),
-            {"reported": {"liability": 9e6, "service_cost": 10}},
+            {"reported": {"liability": 9e6, "service_cost": 10, "discount_rate": 0.05}},
             "check the units",
         ),
         (down(PAYMENTS), {"report_date": date(2026, 6, 30)}, "report must date"),
@@ -101,17 +104,21 @@ def test_rolling_forward_from_the_report(tmp_path, report_date, years):
 
 
 def test_alaskas_published_totals_give_its_split_between_past_and_future_service(tmp_path, public_data):
+    trend = {"file": str(public_data / "plans" / "aktrs_2021_trend.csv"), "column": "rx_pct", "percent": True}
     settings = {
+        "trend": trend,
         "file": str(public_data / "plans" / "aktrs_2021_projected_benefits_000s.csv"),
         "columns": {"total": "healthcare_derived"},
         "units": "thousands",
-        "reported": {"liability": ALASKA["liability"], "service_cost": ALASKA["service_cost"]},
+        "reported": {
+            "liability": ALASKA["liability"],
+            "service_cost": ALASKA["service_cost"],
+            "discount_rate": 0.0738,
+        },
     }
-    trend = {"file": str(public_data / "plans" / "aktrs_2021_trend.csv"), "column": "rx_pct", "percent": True}
-    changes = {"valuation_date": date(2021, 6, 30), "valuation": {"discount_rate": 0.0738, "trend": trend}}
+    changes = {"valuation_date": date(2021, 6, 30), "valuation": {"discount_rate": 0.0738}}
     study = from_file(tmp_path, "", settings, changes)
     summary = study.value().summary
-    print(summary, study.inputs.sources.notes)
     assert summary["accrued_liability"] == pytest.approx(ALASKA["liability"])
     assert summary["service_cost"] == pytest.approx(ALASKA["service_cost"])
     # The present value is not an input: it tests the tail and the split. The published tail holds 8%.
@@ -122,11 +129,12 @@ def test_alaskas_published_totals_give_its_split_between_past_and_future_service
 
 def test_the_teachers_exported_flows_give_each_mixs_cost_within_one_percent(tmp_path):
     census = Study.load(ROOT / "scenarios" / "teachers", {"accounting": None, "scenarios.count": 200})
-    census.value().cash_flows.to_csv(tmp_path / "flows.csv")
-    settings = {"file": str(tmp_path / "flows.csv"), "trend": census.inputs.market.mean_trend}
+    valuation = census.value()
+    np.testing.assert_allclose(valuation.embedded_trend[:80], census.inputs.market.mean_trend[:80])
+    valuation.cash_flows.join(valuation.embedded_trend).to_csv(tmp_path / "flows.csv")
+    settings = dict.fromkeys(("file", "trend"), str(tmp_path / "flows.csv"))
     flows = census.changed({"plan": None, "cash_flows": settings})
     ratios = flows.run().risk_reward.mean_cost / census.run().risk_reward.mean_cost
-    print(ratios.min(), ratios.max())
     np.testing.assert_allclose(ratios, 1, atol=0.01)
 
 

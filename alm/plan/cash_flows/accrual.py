@@ -54,13 +54,6 @@ def repeated(pattern: Floats, growth: float) -> Floats:
     return np.triu(pattern[years - years[:, None]]) * (1 + growth) ** years[:, None]
 
 
-def entrant_slices(closed: Floats, values: Floats, growth: float) -> Floats:
-    """New hires earn what keeps each year's accrual per active, before trend, at today's level."""
-    steady = repeated(closed[0], growth)
-    rest = np.maximum(steady - closed, 0)
-    return rest * average(np.maximum((steady - closed) @ values, 0), rest @ values)[:, None]
-
-
 def steady_accrued(accrued: Floats, payments: Floats, growth: float) -> Floats:
     """Accrued payments [year, payment year] of an open group whose every payment is known.
 

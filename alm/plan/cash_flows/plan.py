@@ -5,20 +5,22 @@ from datetime import date
 
 import numpy as np
 
-from alm.plan.cash_flows import accrual, tails
+from alm.plan.cash_flows import accrual, groups, tails
 from alm.plan.cash_flows.reading import read_payments
-from alm.plan.cash_flows.schedule import YEARS, Runout, Schedule
+from alm.plan.cash_flows.schedule import YEARS, Schedule
 from alm.plan.cash_flows.settings import CashFlowSettings, Reported
+from alm.plan.cash_flows.typical import TypicalWorkforce, hires_to_fill
 from alm.plan.projection import Projection, average
 from alm.plan.sources import Sources, required
 from alm.plan.trend import CostIndex, read_trend
 from esg.common.arrays import Floats
-from esg.common.errors import bad_input
+from esg.common.errors import Problems, bad_input
 
 MOST_YEARS_SINCE_REPORT = 5
 USUAL_LEAD = 4.0
+USUAL_PAY_GROWTH = 0.03
 _MOST_SCALING = 0.1
-_UNEARNED_RANGE = 0.25, 1.25
+_UNEARNED_RANGE = 1 / 3, 1.5
 _DELAYS = {"start": 0.0, "middle": 0.5, "end": 1.0}
 
 
@@ -39,8 +41,8 @@ class CashFlowPlan:
     reported: Reported
     elapsed: float  # years from the report to the valuation date
     trend: tuple[float, ...] | None  # the study's own, in place of the embedded one
+    years_given: int
     tail_share: float  # of the closed group's present value, from beyond the table's end
-    scaling: float  # applied to every payment, to meet the reported liability
 
     def at_report(self, horizon: int) -> Projection:
         return self.schedule.projection(horizon, 0.0, None, closed=False)
@@ -52,61 +54,73 @@ class CashFlowPlan:
 def read_cash_flows(settings: CashFlowSettings, basis: Basis, sources: Sources) -> CashFlowPlan:
     start, reported = settings.report_date or basis.date, settings.reported
     elapsed = _years_between(start, basis.date)
-    flows = read_payments(settings, sources, start)
-    own_trend = read_trend(settings.trend, sources, start) if settings.trend else basis.trend
-    index = CostIndex(required(own_trend, "cash_flows.trend", "0.05 (the trend built into the payments)"))
-    rate = basis.discount_rate if reported.discount_rate is None else reported.discount_rate
+    flows, index, rate = _as_reported(settings, basis, sources, start)
     trend = index.path(0, YEARS)
     values = trend * (1 + rate) ** -(np.arange(YEARS) + basis.timing)
     retimed = (1 + rate) ** (basis.timing - _DELAYS.get(settings.timing or "", basis.timing))
-    given = len(flows["total"])
+    given, is_open = len(flows["total"]), _is_open(settings, flows)
     untrended = {name: dollars * retimed / trend[:given] for name, dollars in flows.items()}
 
-    total = tails.run_off(untrended["total"], YEARS)
+    workforce = TypicalWorkforce.like(untrended["total"], settings.growth, YEARS)
+    if is_open:
+        total = tails.follow(untrended["total"], workforce.closed_payments())
+    else:
+        total = tails.run_off(untrended["total"], YEARS)
     tail_share = float(total[given:] @ values[given:] / (total @ values))
     if tail_share > 5e-4:
         sources.note(
             f"Payments after year {given} are extended by formula; they hold {tail_share:.1%} of the value"
         )
-    unearned, scaling, entry_age_share = _split(untrended, total, values, reported, basis.entry_age, sources)
+    # Merit raises and turnover are taken to cancel, so a hire's expected pay grows with wages.
+    net_rate = (1 + rate) / (
+        1 + (USUAL_PAY_GROWTH if settings.pay_growth is None else settings.pay_growth)
+    ) - 1
+    ratio = workforce.entry_age_ratio(net_rate)
+    unearned, scaling, multiple = _split(
+        untrended, total, values, reported, ratio[0] if basis.entry_age else None, sources
+    )
     total, unearned = total * scaling, unearned * scaling
     run_off = accrual.USUAL_RUN_OFF
     if reported.service_cost and unearned.any():
-        run_off = accrual.run_off_for(unearned, values, reported.service_cost / entry_age_share)
+        run_off = accrual.run_off_for(unearned, values, reported.service_cost)
     slices = accrual.closed_slices(unearned, run_off)
-    is_open = _is_open(settings, flows)
     closed_pay, open_pay = _payroll(
         settings, flows, slices @ values * (1 + rate) ** np.arange(YEARS), is_open
     )
-    closed = Runout(
-        total - unearned + slices.cumsum(axis=0) - slices,
-        slices[::-1].cumsum(axis=0)[::-1],
-        total,
-        closed_pay,
-    )
-    group = closed
-    if is_open:
-        entrants = untrended["entrants"] if "entrants" in flows else None
-        if entrants is None:
-            sources.note(
-                "New hires' benefits are built from the service cost, so that they match the payroll"
-            )
-            added = accrual.entrant_slices(slices, values, settings.growth)
-            payments, accrued = total + added.sum(axis=0), closed.accrued + added.cumsum(axis=0) - added
-        else:
-            payments = tails.settle(total[:given] + entrants * scaling, YEARS, settings.growth)
-            payments = np.maximum(payments, total)
-            accrued = accrual.steady_accrued(total - unearned, payments, settings.growth)
-        # Those hired by each year stand to earn the same share of the rest as today's actives do.
-        to_earn = accrual.repeated(average(unearned, payments - accrued[0]), 0.0) * (payments - accrued)
-        group = Runout(accrued, to_earn, payments, open_pay)
-    schedule = Schedule(
-        index, basis.timing, rate, closed, group, entry_age_share, lead=USUAL_LEAD * basis.entry_age
-    )
+    group = closed = groups.closed_group(total, slices, ratio * multiple, basis.entry_age, closed_pay)
+    if "entrants" in flows:
+        payments = tails.settle(total[:given] + untrended["entrants"] * scaling, YEARS, settings.growth)
+        group = groups.with_known_payments(closed, np.maximum(payments, total), settings.growth, open_pay)
+    elif is_open:
+        sources.note("New hires' benefits are built from the service cost, so that they match the payroll")
+        unit_credit, entry_age = workforce.one_hire(0), workforce.one_hire(net_rate)
+        gap = (accrual.repeated(slices[0], settings.growth) - slices) @ values
+        hires = hires_to_fill(gap, entry_age if basis.entry_age else unit_credit, values)
+        group = groups.with_typical_hires(closed, unit_credit, entry_age, hires, open_pay)
+    schedule = Schedule(index, basis.timing, rate, closed, group, USUAL_LEAD)
     if basis.entry_age and unearned.any():
         schedule = _with_reported_lead(schedule, reported)
-    new_trend = basis.trend if settings.trend else None
-    return CashFlowPlan(schedule, reported, elapsed, new_trend, tail_share, scaling)
+    return CashFlowPlan(schedule, reported, elapsed, basis.trend, given, tail_share)
+
+
+def _as_reported(
+    settings: CashFlowSettings, basis: Basis, sources: Sources, start: date
+) -> tuple[dict[str, Floats], CostIndex, float]:
+    """The payments, and the trend and discount rate behind them.
+
+    Neither defaults to the valuation's, or a change to the valuation's would leave the liability as it was.
+    """
+    problems, reported = Problems(), settings.reported
+    with problems.gather():
+        flows = read_payments(settings, sources, start)
+    with problems.gather():
+        trend = required(settings.trend, "cash_flows.trend", "0.05 (the trend built into the payments)")
+        index = CostIndex(read_trend(trend, sources, start))
+    with problems.gather():
+        if reported.model_dump(exclude_none=True).keys() - {"payroll", "assets"}:
+            required(reported.discount_rate, "cash_flows.reported.discount_rate", "0.06 (as in the report)")
+    problems.raise_any()
+    return flows, index, basis.discount_rate if reported.discount_rate is None else reported.discount_rate
 
 
 def _years_between(start: date, end: date) -> float:
@@ -123,10 +137,11 @@ def _split(
     total: Floats,
     values: Floats,
     reported: Reported,
-    entry_age: bool,
+    entry_age_ratio: Floats | None,
     sources: Sources,
 ) -> tuple[Floats, float, float]:
-    """Payments for future service, the scaling of all payments, and entry age's multiple of the former."""
+    """Payments for future service by the report's method, the scaling of all payments, and the multiple of
+    the typical `entry_age_ratio` that the report implies. The ratio is None under unit credit."""
     value, liability = float(total @ values), reported.liability
 
     def held(part: Floats) -> Floats:
@@ -136,14 +151,16 @@ def _split(
     retirees = held(flows["retirees"]) if "retirees" in flows else np.zeros(YEARS)
     if "accrued" in flows:
         unearned = np.maximum(total - retirees - held(flows["accrued"]), 0)
-        if liability and entry_age and unearned.any():
-            multiple = (value - liability) / float(unearned @ values)
-            if _UNEARNED_RANGE[0] <= multiple <= _UNEARNED_RANGE[1]:
-                return unearned, 1.0, multiple
-        if entry_age and not liability and unearned.any():
-            sources.note(
-                "With no reported liability, the funding liability follows the accrued payments as given"
-            )
+        if entry_age_ratio is not None and unearned.any():
+            unearned = unearned * entry_age_ratio
+            if not liability:
+                sources.note("With no reported liability, entry age is estimated from the accrued payments")
+            elif (
+                _UNEARNED_RANGE[0]
+                <= (multiple := (value - liability) / (unearned @ values))
+                <= _UNEARNED_RANGE[1]
+            ):
+                return unearned * multiple, 1.0, float(multiple)
     else:
         unearned = np.zeros(YEARS)
         if (total - retirees).any():
@@ -156,7 +173,7 @@ def _split(
                 unearned = accrual.unearned_payments(total - retirees, values, target)
                 sources.note(
                     f"The split between past and future service is inferred from the report: "
-                    f"future service holds {target / value:.1%} of the value. All three liabilities use it"
+                    f"future service holds {target / value:.1%} of the value"
                 )
     scaling = liability / float((total - unearned) @ values) if liability else 1.0
     if abs(scaling - 1) > _MOST_SCALING:

@@ -57,7 +57,7 @@ def read_payments(settings: CashFlowSettings, sources: Sources, start: date) -> 
     spans = np.bincount(rows_used)[rows_used]
     if (spans > 1).any() and settings.grouped is None:
         raise bad_input("some rows cover several years", 'set grouped = "total" or "each"', file=path)
-    kept = from_first_year(years, settings.first_year, start, table)
+    kept = from_first_year(years, settings.first_year, start, table, "year")
     scale = _UNITS[settings.units or "dollars"] / (spans if settings.grouped == "total" else 1)
     flows = {flow: (values[rows_used] * scale)[kept] for flow, values in amounts.items()}
     # Reports often print payments as outflows, in brackets.

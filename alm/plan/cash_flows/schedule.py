@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from alm.plan.cash_flows.accrual import repeated
+from alm.plan.cash_flows.groups import Runout
 from alm.plan.projection import Attribution, Projection, average
 from alm.plan.trend import CostIndex
 from esg.common.arrays import Floats
@@ -14,18 +15,8 @@ _AHEAD = 125  # payment years kept past the horizon
 
 
 @dataclass(frozen=True)
-class Runout:
-    """A group's payments before trend, by year from the report's date."""
-
-    accrued: Floats  # [year, payment year]
-    unearned: Floats  # [year, payment year]: still to be earned by those hired by that year
-    payments: Floats
-    payroll: Floats
-
-
-@dataclass(frozen=True)
 class Schedule:
-    """Entry age values the unearned payments at `entry_age_share` x ((1 + rate) / (1 + i))^lead.
+    """Entry age multiplies the unearned payments by ((1 + rate) / (1 + i))^lead.
 
     The lead is how far future pay lies, in years, beyond the middle of its earners' careers. It makes the
     attribution move with the discount rate i, as it does on a census.
@@ -36,18 +27,17 @@ class Schedule:
     rate: float
     closed: Runout
     group: Runout  # open, if the plan is
-    entry_age_share: float
     lead: float
 
     def with_lead(self, lead: float) -> "Schedule":
         return replace(self, lead=lead)
 
     def _unearned_share(self, rate: float) -> float:
-        return self.entry_age_share * ((1 + self.rate) / (1 + rate)) ** self.lead
+        return ((1 + self.rate) / (1 + rate)) ** self.lead
 
     def liability(self, rate: float) -> float:
         """Under entry age, at the report's date."""
-        flows = self.closed.accrued[0] + (1 - self._unearned_share(rate)) * self.closed.unearned[0]
+        flows = self.closed.benefits[0] - self._unearned_share(rate) * self.closed.entry_age[0]
         return float(flows * self.index.path(0, YEARS) @ (1 + rate) ** -(np.arange(YEARS) + self.timing))
 
     def projection(
@@ -64,12 +54,11 @@ class Schedule:
 
         level = later(np.tile(embedded, (YEARS, 1)))[0]
         level /= level[0]
-        accrued, unearned = (
-            later(np.triu(flows) * embedded) / level for flows in (group.accrued, group.unearned)
+        benefits, unit_credit, entry_age = (
+            later(np.triu(flows) * embedded) / level
+            for flows in (group.benefits, group.unit_credit, group.entry_age)
         )
-        paid = np.diagonal(later(np.diag(group.payments * embedded))) / level[: horizon + 2]
-        unearned[np.diag_indices(horizon + 2)] = paid - np.diagonal(accrued)
-        benefits = accrued + unearned
+        accrued = benefits - unit_credit
 
         def attribution(flows: Floats) -> Attribution:
             # A payment is wholly earned in its own year.
@@ -86,7 +75,7 @@ class Schedule:
             indexes=(CostIndex(trend or tuple((level[1:] / level[:-1] - 1).tolist())),),
             benefits=benefits[:-1, None],
             unit_credit={"exit": attribution(accrued), "full_eligibility": attribution(accrued)},
-            entry_age=lambda rate: attribution(benefits - self._unearned_share(rate) * unearned),
+            entry_age=lambda rate: attribution(benefits - self._unearned_share(rate) * entry_age),
             payroll=later(payroll)[:-1],
             workforce=None,
             by_status={},

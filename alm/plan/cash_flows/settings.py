@@ -23,7 +23,7 @@ class Reported(Settings):
     assets: Dollars | None = None
     """Market value."""
     discount_rate: Rate | None = None
-    """The rate behind these figures. The default is the valuation's."""
+    """The rate behind these figures. Required with a liability or a service cost."""
     discount_down: Dollars | None = Field(None, gt=0)
     """The liability with the discount rate a point lower."""
     discount_up: Dollars | None = Field(None, gt=0)
@@ -48,7 +48,7 @@ class CashFlowSettings(Settings):
     timing: Literal["start", "middle", "end"] | None = None
     """When in the year the actuary takes payments to fall. The default is the valuation's."""
     trend: Trend | None = None
-    """The trend built into the payments, from `report_date`. The default is the valuation's."""
+    """The trend built into the payments, from `report_date`. Required."""
     report_date: date | None = None
     """The date of the actuary's figures. The default is the valuation date."""
     open: bool | None = None

@@ -2,13 +2,18 @@
 
 import numpy as np
 
-from esg.common.arrays import Floats
+from alm.plan.projection import average
+from esg.common.arrays import Floats, Ints
 
 _YEARS_FITTED = 5
-# Gompertz's law for a life of about 75: a force of mortality of 2.5% that rises 9% a year.
-_FORCE, _AGING = 0.025, 0.09
+_AGE_AT_END = 75
 _FASTEST_RISE = 0.05
 _SETTLING = 0.9  # each year, the share of the entrants' excess growth that is left
+
+
+def force_of_mortality(ages: Ints | int) -> Floats:
+    """Gompertz's law, near Pub-2010 with decades of improvement: a life of 60 has 30 years to live."""
+    return 0.015 * np.exp(0.1 * (np.minimum(ages, 165) - 75))
 
 
 def _final_growth(payments: Floats) -> float:
@@ -21,12 +26,19 @@ def _final_growth(payments: Floats) -> float:
 
 
 def run_off(payments: Floats, years: int) -> Floats:
-    """A closed group: the last rate of decline goes on, and steepens as mortality does with age."""
+    """A closed plan: the last rate of decline goes on, and steepens as mortality does with age."""
     beyond = np.arange(1, years - len(payments) + 1)
-    growth = min(_final_growth(payments), _FASTEST_RISE) - _FORCE * np.expm1(_AGING * np.minimum(beyond, 90))
+    steepening = force_of_mortality(_AGE_AT_END + beyond) - force_of_mortality(_AGE_AT_END)
+    growth = min(_final_growth(payments), _FASTEST_RISE) - steepening
     return np.concatenate(
         [payments, payments[-1] * np.exp(np.maximum(growth.cumsum(), -700)) * (beyond <= 80)]
     )
+
+
+def follow(payments: Floats, shape: Floats) -> Floats:
+    """Today's members of an open plan, many of them young: they run off as `shape` does."""
+    end = len(payments)
+    return np.concatenate([payments, payments[-1] * average(shape[end:], shape[end - 1 : end])])
 
 
 def settle(payments: Floats, years: int, growth: float) -> Floats:
