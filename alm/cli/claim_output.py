@@ -1,6 +1,7 @@
 """What `alm reserve` and `alm stoploss` share: their options' types, and how they finish."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
 
 Names = Annotated[tuple[str, ...], Parameter(negative=(), show_default=False)]
 DayFirst = Annotated[bool | None, Parameter(negative="--month-first", show_default=False)]
+# To keep a table within 80 columns.
+_OFF_SCREEN = ("chain_ladder_weight", "gross_mean", "gross_sd", "simulated_net_sd", "aggregate_chance")
 
 
 def number(text: str, option: str) -> float:
@@ -44,7 +47,8 @@ def publish(
     with output_folder(out, [split_source(path)[0] for path in inputs if path]) as folder:
         write_report(report, folder)
     for exhibit in (exhibit for exhibit in report.exhibits if exhibit.name in shown):
-        show_table(exhibit.title, *exhibit.formatted())
+        narrow = [name for name in exhibit.page_columns or exhibit.table if name not in _OFF_SCREEN]
+        show_table(exhibit.title, *replace(exhibit, page_columns=narrow).formatted())
     say()
     if headline := report.pages[0].headline:
         say(f"{headline}.")

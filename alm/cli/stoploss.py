@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import App, Parameter
 
 from alm.cli.claim_output import Names, number, numbers, publish
-from alm.cli.terminal import show_table
 from esg.common.errors import bad_input
 
 if TYPE_CHECKING:
@@ -15,7 +14,6 @@ if TYPE_CHECKING:
 
 stoploss = App(name="stoploss", help="Simulate a group's yearly claims, and price stop-loss.")
 Several = Annotated[tuple[str, ...], Parameter(negative=(), show_default=False, consume_multiple=True)]
-_ON_SCREEN = ("lives", "specific", "ceded_mean", "net_mean", "net_sd", "premium", "surplus")
 
 
 @Parameter(name="*", group="Reading the file")
@@ -93,8 +91,6 @@ def grid(
     seed
         The seed of the random numbers.
     """
-    from dataclasses import replace
-
     from alm.claims.stoploss.analysis import stop_loss
     from alm.report.claims.stoploss import stoploss_report
 
@@ -103,10 +99,7 @@ def grid(
     for name, given in (("lives", lives), ("specific", specific)):
         choices |= {name: [number(text, name) for text in given]} if given else {}
     result = stop_loss(reading.read(file), iterations=iterations, seed=seed, **choices)
-    report = stoploss_report(result, file.name)
-    table = replace(report["stoploss"], page_columns=_ON_SCREEN)
-    show_table(table.title, *table.formatted())
-    publish(report, out, [file], [], result.notes)
+    publish(stoploss_report(result, file.name), out, [file], ["stoploss"], result.notes)
 
 
 @stoploss.command

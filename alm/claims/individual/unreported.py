@@ -132,8 +132,9 @@ def _fit(
     lags: tuple[str, ...],
 ) -> Unreported:
     weights, paid = claims.closed_weights * rows, claims.paid > 0
-    if by_lag := _late_claims_differ(claims, weights):
-        weights = weights * (claims.reported - claims.incurred)
+    # Of claims from before the records begin, only the slow ones are in the file.
+    if by_lag := _late_claims_differ(claims, weights * whole):
+        weights = weights * whole * (claims.reported - claims.incurred)
     sized = paid & (weights > 0)
     severities, rescaled = _sizes(claims.paid[sized], weights[sized], sizes)
     if np.count_nonzero(rows & whole) < FEWEST_CLAIMS:

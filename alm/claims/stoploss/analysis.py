@@ -23,10 +23,8 @@ HENDRICKSON_LIVES = (50, 100, 500, 1000, 2500, 5000, 10_000)
 
 
 class StopLossSettings(CostSharing):
-    lives: tuple[Annotated[int, Field(ge=1, le=MOST_LIVES)], ...] = Field(
-        HENDRICKSON_LIVES, min_length=1, max_length=20
-    )
-    """Group sizes."""
+    lives: tuple[Annotated[int, Field(ge=1, le=MOST_LIVES)], ...] = Field((), max_length=20)
+    """Group sizes. By default, Hendrickson's."""
     specific: tuple[Specific, ...] = Field((), max_length=12)
     """Specific deductibles, per life per year."""
     aggregate: Aggregate | None = None
@@ -79,7 +77,7 @@ def stop_loss(distribution: ClaimDistribution, **choices: object) -> StopLoss:
     buckets = plan.bucketed(settings.specific)
     values = np.column_stack([retained(buckets.amounts, limit) for limit in (None, *deductibles)])
     rows, normality, samples = [], [], {}
-    for lives in sorted(set(settings.lives)):
+    for lives in sorted(set(settings.lives or HENDRICKSON_LIVES)):
         generator = np.random.default_rng([settings.seed, lives])
         totals = simulate_totals(buckets, values, lives, settings.iterations, generator)
         samples[lives] = totals[:, 0] / lives

@@ -220,8 +220,8 @@ def mix_shift_report(experiment: MixShift) -> Report:
     by_year = Exhibit(
         name="errors_by_year",
         title="Error in the reserve, by incurred year",
-        headline=f"The chain ladder misses by {formats.percent(bias['chain-ladder'], signed=True)}, and the "
-        f"claim-level GLM by {formats.percent(bias['glm'], signed=True)}",
+        headline=f"The chain ladder misses by {formats.percent(bias['chain-ladder'], 1, signed=True)}, and "
+        f"the claim-level GLM by {formats.percent(bias['glm'], 1, signed=True)}",
         table=experiment.by_year,
         columns={
             "year": Column("Incurred year", "year"),
