@@ -123,6 +123,11 @@ class TermsReader:
             (settings.early_eligibility, "early_retirement", '"early.csv"'),
             (settings.spouse_ends_with_retiree, "coverage_ends", "65"),
             (settings.disability_service, "disability", '"disability.csv"'),
+            (
+                settings.participation_when_free is not None and not settings.waive_premium_if_disabled,
+                "premium_waiver",
+                "[{ age = 60 }], or remove participation_when_free",
+            ),
             (settings.early_retirement, "early_eligibility", "[{ age = 50, service = 10 }]"),
         ):
             with self.problems.gather():

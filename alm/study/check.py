@@ -8,7 +8,7 @@ import pandas as pd
 from alm.fund.investments import class_investments, compound_return
 from alm.plan.cash_flows.plan import CashFlowPlan
 from alm.plan.plan import Plan
-from alm.plan.terms import Terms
+from alm.plan.terms import NEVER, Terms
 from alm.study.valuation import Valuation
 
 STATUSES = ("active", "deferred", "retired", "disabled", "spouse", "survivor", "child")
@@ -83,6 +83,11 @@ def _of_terms(terms: Terms) -> Iterator[str]:
         yield (
             f"Life expectancy at 65 is {expectancy + 0.5:.0f} years. Check the mortality table and its scale."
         )
+    if (vesting := terms.settings.vesting_service) is not None and terms.deferred_start[vesting] == NEVER:
+        yield (
+            f"Those who leave with {vesting} years of service never meet an eligibility rule, so they get "
+            "nothing. Check the vesting service and the rules."
+        )
     if (turnover := terms.turnover[:, 40, 10].mean()) > 0.25:
         yield f"Turnover at age 40 with 10 years of service is {turnover:.0%} a year. Check its units."
 
@@ -90,6 +95,12 @@ def _of_terms(terms: Terms) -> Iterator[str]:
 def _of_payments(plan: CashFlowPlan, valuation: Valuation) -> Iterator[str]:
     if plan.tail_share > (0.25 if plan.years_given >= 30 else 0.1):  # a short table hides when the peak comes
         yield f"The payments extended by formula hold {plan.tail_share:.0%} of the value. Ask for more years."
+    value, liability, cost = valuation.summary[["pv_benefits", "accrued_liability", "service_cost"]]
+    if valuation.inputs.is_open and cost > 0 and not 6 <= (years := (value - liability) / cost) <= 18:
+        yield (
+            f"Future service is worth {years:.0f} years of service cost, where an open plan's is usually 10 "
+            "to 15. Check the rate and the first year, and that the payments are for today's members alone."
+        )
     if (gap := valuation.reconciliation["difference"].abs().max()) > 0.05:
         yield f"A reported figure is missed by {gap:.1%}. Check the trend, the rate and the report's figures."
 
@@ -110,6 +121,8 @@ def _of_scale(valuation: Valuation) -> Iterator[str]:
         yield f"Benefits are {benefits / payroll:,.1f} times payroll. Check the units of both."
     if settings.fund.expenses > 0.03 * liability:
         yield f"Yearly expenses are {settings.fund.expenses / liability:,.0%} of the liability. Check them."
+    if (until := settings.contributions.pay_outside_until) and until <= valuation.inputs.date:
+        yield f"The sponsor pays benefits itself until {until}, which has passed. Check the date."
     if settings.contributions.rate and not payroll:
         yield "Contributions are a share of pay, but there is no payroll, so nothing is paid in."
     if (most := max(settings.contributions.dollars or [0])) and not 1e-4 <= most / liability <= 2:

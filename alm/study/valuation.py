@@ -160,6 +160,8 @@ class Valuation:
             today, economic = self.summary["accrued_liability"], self.summary["economic_liability"]
             unpaid = self.inputs.claims.unpaid if self.inputs.claims else 0.0
             unpaid *= (1 + self.inputs.discount_rate) ** -self.projection.timing
+            accrued = self.projection.unit_credit[settings.valuation.attribution].accrued
+            by_unit_credit = present_values(self.projection, accrued, self.inputs.discount_rate)[0]
             steps = [
                 ("liability", "Reported liability", then.accrued_liability[0], True),
                 ("liability", "Service cost", earned, False),
@@ -168,7 +170,8 @@ class Valuation:
                 *[("liability", UNPAID, unpaid, False)] * bool(unpaid),
                 ("liability", "Funding rate and trend", today - rolled - unpaid, False),
                 ("liability", "Funding liability today", today, True),
-                ("liability", "Today's yield curve", economic - today, False),
+                ("liability", "Move to unit credit", by_unit_credit - today, False),
+                ("liability", "Today's yield curve", economic - by_unit_credit, False),
                 ("liability", "Economic liability today", economic, True),
             ]
             before, now, paid_in = (

@@ -81,6 +81,11 @@ def test_grouped_years_must_say_what_they_hold(tmp_path):
         (down(PAYMENTS), {"report_date": date(2026, 6, 30)}, "report must date"),
         (down(["1,2,3,9"] * 12, "year,retirees,accrued,future_service,total"), {}, "do not add up"),
         (down([f"5,{100 + n}" for n in range(25)], "year,retirees,payroll"), {}, "plan is closed"),
+        (down([f"5,{100 - 3 * n}" for n in range(25)], "year,retirees,payroll"), {"open": True}, "runs off"),
+        (down(["5,100"] * 12, "year,retirees,payroll"), {"reported": {"payroll": 9}}, "keep one"),
+        (down(PAYMENTS), {"open": True, "pay_growth": 0.03}, "no one is earning"),
+        (down(["9,1"] * 12, "year,total,accrued"), {}, "not accrued"),
+        (down(PAYMENTS), {"paid_since_report": 700}, "reported.assets"),
     ],
 )
 def test_payments_that_cannot_be_trusted_are_refused(tmp_path, text, settings, words):
@@ -166,3 +171,33 @@ def test_the_liability_rolls_forward_with_no_gain_or_loss(rate, is_open):
     ) ** 0.5
     np.testing.assert_allclose(rolled[:-1], expected.accrued_liability[1:], rtol=1e-10)
     assert (expected.service_cost >= 0).all()
+
+
+def test_a_change_to_the_valuations_rate_moves_the_reported_liability():
+    county = Study.load(ROOT / "scenarios" / "county", {"valuation_date": date(2025, 6, 30)})
+    assert liability(county.changed({"valuation.discount_rate": 0.0525})) == pytest.approx(
+        91_809e3, rel=0.002
+    )
+    with pytest.raises(InputError, match=r"cash_flows\.trend"):
+        county.changed({"cash_flows.trend": None, "valuation.trend": 0.05})
+
+
+@pytest.mark.parametrize("method", ["unit_credit", "entry_age"])
+def test_accrued_payments_alone_get_future_service_from_the_service_cost(tmp_path, method):
+    census = Study.load(ROOT / "scenarios" / "corporate", {"variants": None, "valuation.method": method})
+    valuation = census.changed({"valuation.attribution": "exit"}).value()
+    text = valuation.cash_flows[["retirees", "accrued"]].join(valuation.embedded_trend).to_csv()
+    changes = {"valuation": {"discount_rate": 0.055, "method": method}}
+    with pytest.raises(InputError, match="service_cost"):
+        from_file(tmp_path, text, {"trend": "flows.csv"}, changes)
+    reported = {"service_cost": valuation.summary["service_cost"], "discount_rate": 0.055}
+    reported["liability"] = valuation.summary["accrued_liability"]
+    ours = from_file(tmp_path, text, {"trend": "flows.csv", "reported": reported}, changes).value().summary
+    assert ours["service_cost"] == pytest.approx(reported["service_cost"])
+    assert ours["pv_benefits"] == pytest.approx(valuation.summary["pv_benefits"], rel=0.05)
+
+
+def test_future_service_is_the_total_less_what_is_accrued(tmp_path):
+    text = down([f"{p},{p / 2},{p / 4}" for p in PAYMENTS], "year,total,retirees,accrued")
+    study = from_file(tmp_path, text, {}, {"valuation.method": "unit_credit"})
+    assert liability(study) == pytest.approx(0.75 * paid(range(10)))

@@ -128,6 +128,7 @@ def test_an_open_top_band_is_shaped_to_the_published_mean_age(tmp_path):
         ("retired,M,55,,,1", {"plan.premium_waiver": [{"service": 25}]}, "depend on service"),
         ("active,M,40,5,1,1", {"plan.retirement": {"55": 0.1, "60": 0.3}}, "skips from age 55 to 60"),
         ("active,M,40,5,1,1", {"valuation.premium_trend": 0.03}, "no retiree_premium"),
+        ("active,M,40,5,1,1", {"plan.participation_when_free": 1}, "premium_waiver"),
         ("active,M,40,5,1,1", {"plan.turnover": 5}, "write 0.05 for 5%"),
         ("active,M,40,15,1,1", {"plan.entrants": {}}, "new hires are unknown"),
         ("retired,M,60,,,1", {"plan.costs": {"55-64": 9000}}, "nothing for age 65"),

@@ -9,6 +9,7 @@ from alm.plan.cash_flows import accrual, groups, tails
 from alm.plan.cash_flows.reading import read_payments
 from alm.plan.cash_flows.schedule import YEARS, Schedule
 from alm.plan.cash_flows.settings import CashFlowSettings, Reported
+from alm.plan.cash_flows.split import split
 from alm.plan.cash_flows.typical import TypicalWorkforce, hires_to_fill
 from alm.plan.projection import Projection, average
 from alm.plan.sources import Sources, required
@@ -19,8 +20,7 @@ from esg.common.errors import Problems, bad_input
 MOST_YEARS_SINCE_REPORT = 5
 USUAL_LEAD = 4.0
 USUAL_PAY_GROWTH = 0.03
-_MOST_SCALING = 0.1
-_UNEARNED_RANGE = 1 / 3, 1.5
+_PAYROLL_TESTED_IN = 20
 _DELAYS = {"start": 0.0, "middle": 0.5, "end": 1.0}
 
 
@@ -61,8 +61,12 @@ def read_cash_flows(settings: CashFlowSettings, basis: Basis, sources: Sources) 
     given, is_open = len(flows["total"]), _is_open(settings, flows)
     untrended = {name: dollars * retimed / trend[:given] for name, dollars in flows.items()}
 
+    # Merit raises and turnover are taken to cancel, so a hire's expected pay grows with wages.
+    wages = USUAL_PAY_GROWTH if settings.pay_growth is None else settings.pay_growth
+    net_rate = (1 + rate) / (1 + wages) - 1
     workforce = TypicalWorkforce.like(untrended["total"], settings.growth, YEARS)
-    if is_open:
+    accrued_only = "accrued" in flows and "future_service" not in flows
+    if is_open and not accrued_only:
         total = tails.follow(untrended["total"], workforce.closed_payments())
     else:
         total = tails.run_off(untrended["total"], YEARS)
@@ -71,12 +75,19 @@ def read_cash_flows(settings: CashFlowSettings, basis: Basis, sources: Sources) 
         sources.note(
             f"Payments after year {given} are extended by formula; they hold {tail_share:.1%} of the value"
         )
-    # Merit raises and turnover are taken to cancel, so a hire's expected pay grows with wages.
-    net_rate = (1 + rate) / (
-        1 + (USUAL_PAY_GROWTH if settings.pay_growth is None else settings.pay_growth)
-    ) - 1
+    if accrued_only:
+        cost = required(
+            reported.service_cost, "cash_flows.reported.service_cost", "1_400_000, or 0 if frozen"
+        )
+        if cost and basis.entry_age:
+            required(reported.liability, "cash_flows.reported.liability", "52_000_000")
+        future = workforce.future_service(cost, net_rate * basis.entry_age, values)
+        untrended |= {"total": total + future, "future_service": future}
+        total = total + future
+        if cost:
+            sources.note("Payments for future service are not given, and are built from the service cost")
     ratio = workforce.entry_age_ratio(net_rate)
-    unearned, scaling, multiple = _split(
+    unearned, scaling, multiple = split(
         untrended, total, values, reported, ratio[0] if basis.entry_age else None, sources
     )
     total, unearned = total * scaling, unearned * scaling
@@ -92,6 +103,9 @@ def read_cash_flows(settings: CashFlowSettings, basis: Basis, sources: Sources) 
         payments = tails.settle(total[:given] + untrended["entrants"] * scaling, YEARS, settings.growth)
         group = groups.with_known_payments(closed, np.maximum(payments, total), settings.growth, open_pay)
     elif is_open:
+        if not unearned.any():
+            fix = "give today's actives' payments and the service cost, or set open = false"
+            raise bad_input("no one is earning benefits, so hires' are unknown", fix, where="cash_flows.open")
         sources.note("New hires' benefits are built from the service cost, so that they match the payroll")
         unit_credit, entry_age = workforce.one_hire(0), workforce.one_hire(net_rate)
         gap = (accrual.repeated(slices[0], settings.growth) - slices) @ values
@@ -119,7 +133,12 @@ def _as_reported(
     with problems.gather():
         if reported.model_dump(exclude_none=True).keys() - {"payroll", "assets"}:
             required(reported.discount_rate, "cash_flows.reported.discount_rate", "0.06 (as in the report)")
+    with problems.gather():
+        if settings.paid_since_report is not None:
+            required(reported.assets, "cash_flows.reported.assets", "31_000_000, or remove paid_since_report")
     problems.raise_any()
+    if "payroll" in flows and reported.payroll is not None:
+        raise bad_input("the file has a payroll column too", "keep one", where="cash_flows.reported.payroll")
     return flows, index, basis.discount_rate if reported.discount_rate is None else reported.discount_rate
 
 
@@ -130,61 +149,6 @@ def _years_between(start: date, end: date) -> float:
         message = f"the report must date from the {MOST_YEARS_SINCE_REPORT} years up to the valuation date"
         raise bad_input(message, "correct one of the dates", where="cash_flows.report_date")
     return years
-
-
-def _split(
-    flows: dict[str, Floats],
-    total: Floats,
-    values: Floats,
-    reported: Reported,
-    entry_age_ratio: Floats | None,
-    sources: Sources,
-) -> tuple[Floats, float, float]:
-    """Payments for future service by the report's method, the scaling of all payments, and the multiple of
-    the typical `entry_age_ratio` that the report implies. The ratio is None under unit credit."""
-    value, liability = float(total @ values), reported.liability
-
-    def held(part: Floats) -> Floats:
-        """A part of the total, with its last share held through the tail."""
-        return total * np.pad(average(part, flows["total"]), (0, YEARS - len(part)), mode="edge")
-
-    retirees = held(flows["retirees"]) if "retirees" in flows else np.zeros(YEARS)
-    if "accrued" in flows:
-        unearned = np.maximum(total - retirees - held(flows["accrued"]), 0)
-        if entry_age_ratio is not None and unearned.any():
-            unearned = unearned * entry_age_ratio
-            if not liability:
-                sources.note("With no reported liability, entry age is estimated from the accrued payments")
-            elif (
-                _UNEARNED_RANGE[0]
-                <= (multiple := (value - liability) / (unearned @ values))
-                <= _UNEARNED_RANGE[1]
-            ):
-                return unearned * multiple, 1.0, float(multiple)
-    else:
-        unearned = np.zeros(YEARS)
-        if (total - retirees).any():
-            liability = required(liability, "cash_flows.reported.liability", "52_000_000")
-            cost = required(reported.service_cost, "cash_flows.reported.service_cost", "1_400_000")
-            # Future service is worth from 3 to 20 times this year's; past that, the payments are at fault.
-            target = float(np.clip(value - liability, 3 * cost, 20 * cost))
-            target *= value / (liability + target)
-            if 0 < target < (total - retirees) @ values:
-                unearned = accrual.unearned_payments(total - retirees, values, target)
-                sources.note(
-                    f"The split between past and future service is inferred from the report: "
-                    f"future service holds {target / value:.1%} of the value"
-                )
-    scaling = liability / float((total - unearned) @ values) if liability else 1.0
-    if abs(scaling - 1) > _MOST_SCALING:
-        raise bad_input(
-            f"the payments give ${(total - unearned) @ values:,.0f}, far from this liability",
-            "check the units, the discount rate, the first year, and that the payments leave out new hires",
-            where="cash_flows.reported.liability",
-        )
-    if abs(scaling - 1) > 5e-4:
-        sources.note(f"Every payment is scaled by {scaling:.3f} to meet the reported liability")
-    return unearned, scaling, 1.0
 
 
 def _is_open(settings: CashFlowSettings, flows: dict[str, Floats]) -> bool:
@@ -198,12 +162,6 @@ def _is_open(settings: CashFlowSettings, flows: dict[str, Floats]) -> bool:
     is_open = required(settings.open, "cash_flows.open", "true, or false if the plan takes no new hires")
     if not is_open and (settings.growth or settings.pay_growth is not None):
         raise bad_input("growth and pay_growth are for an open plan", "remove them", where="cash_flows.open")
-    payroll = flows.get("payroll", np.zeros(1))
-    if not is_open and len(payroll) >= 20 and payroll[19] > payroll[0]:
-        fix = "set open = true, or give the payroll of today's members alone"
-        raise bad_input(
-            "the payroll grows for 20 years, but the plan is closed", fix, where="cash_flows.open"
-        )
     return is_open
 
 
@@ -212,6 +170,15 @@ def _payroll(
 ) -> tuple[Floats, Floats]:
     """Payroll of today's members, which falls with their service cost, and of the open group."""
     given = flows.get("payroll", np.array([settings.reported.payroll or 0.0]))
+    year = min(len(given), _PAYROLL_TESTED_IN) - 1
+    if is_open and given[year] < 0.9 * given[0] * (1 + settings.growth) ** year:
+        fix = "give the payroll with new hires, or remove the column and set reported.payroll and pay_growth"
+        raise bad_input("the payroll runs off, but the plan is open", fix, where="cash_flows.file")
+    if not is_open and len(given) >= _PAYROLL_TESTED_IN and given[year] > given[0]:
+        fix = "set open = true, or give the payroll of today's members alone"
+        raise bad_input(
+            "the payroll grows for 20 years, but the plan is closed", fix, where="cash_flows.open"
+        )
     closed = given[0] * average(service_cost, service_cost[:1])
     closed[0] = given[0]
     if not is_open:

@@ -63,6 +63,15 @@ def read_payments(settings: CashFlowSettings, sources: Sources, start: date) -> 
     # Reports often print payments as outflows, in brackets.
     flows = {flow: np.abs(values) if (values <= 0).all() else values for flow, values in flows.items()}
     _check(flows, _UNITS[settings.units or "dollars"], table)
+    if "total" in given and "accrued" in given and "future_service" not in given:
+        flows["future_service"] = np.maximum(flows["total"] - flows["accrued"] - flows.get("retirees", 0), 0)
+    if (
+        "future_service" in flows
+        and flows["future_service"][0] > flows["total"][0] / 2 > 0
+        and "retirees" not in flows
+    ):
+        fix = "add a retirees column, or include their payments in accrued"
+        raise bad_input("most of the first year's payments are not accrued", fix, file=path)
     return flows
 
 

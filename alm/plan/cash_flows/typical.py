@@ -55,12 +55,22 @@ class TypicalWorkforce:
         grown = (1.0 + self.growth) ** np.arange(len(self.retired))
         return (self.one_hire(0)[0] / grown)[::-1].cumsum()[::-1] * grown
 
+    def closed_unearned(self, rate: float) -> Floats:
+        """Their payments that are still to be earned: [year, payment year]."""
+        total = self.one_hire(rate)
+        for year in range(len(total) - 2, -1, -1):
+            total[year, :-1] += total[year + 1, 1:] / (1 + self.growth)
+        return total
+
     def entry_age_ratio(self, rate: float) -> Floats:
-        """Today's members' unearned payments [year, payment year]: entry age over unit credit."""
-        both = np.array([self.one_hire(rate), self.one_hire(0)])
-        for year in range(len(self.retired) - 2, -1, -1):
-            both[:, year, :-1] += both[:, year + 1, 1:] / (1 + self.growth)
-        return np.where(both[1] > 1e-100, average(*both), 1.0)
+        """Those payments by entry age over the same by unit credit."""
+        unit_credit = self.closed_unearned(0)
+        return np.where(unit_credit > 1e-100, average(self.closed_unearned(rate), unit_credit), 1.0)
+
+    def future_service(self, service_cost: float, rate: float, values: Floats) -> Floats:
+        """Payments unearned by unit credit, where the first year's service at `rate` is worth this cost."""
+        today, next_year = self.closed_unearned(rate)[:2] @ values
+        return self.closed_unearned(0)[0] * service_cost / (today - next_year)
 
 
 def hires_to_fill(gap: Floats, one_hire: Floats, values: Floats) -> Floats:
