@@ -2,9 +2,8 @@
 
 from pathlib import Path
 
-from alm.cli.experience import MAIN_FILES, USUAL_COLUMNS, Columns, Repeated, as_options, finish, show
+from alm.cli.experience import MAIN_FILES, USUAL_COLUMNS, Columns, Repeated, finish, named_as_options, show
 from alm.cli.terminal import say
-from esg.common.errors import InputError
 from esg.common.output import check_folder, output_folder
 
 
@@ -51,10 +50,8 @@ def behavior(
     options = columns.settings() | {"decisions": decision, "types": types, "years": years}
     options |= {"scenarios": scenarios, "folds": folds, "seed": seed}
     check_folder(out, (*MAIN_FILES, "behavior.json"), [file])
-    try:
+    with named_as_options(options):
         result = study_behavior(file, study, **options)
-    except InputError as error:
-        raise as_options(error, options) from None
     with output_folder(out, result.paths) as folder:
         report = write_behavior(result, folder)
     show(report["methods"], 0, 1, 2, 3)

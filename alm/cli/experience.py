@@ -1,6 +1,7 @@
 """`alm experience`: rate tables from a plan's own history."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from datetime import date
 from pathlib import Path
@@ -133,10 +134,8 @@ def experience(
         "sex": sex,
     }
     check_folder(out, MAIN_FILES, files)
-    try:
+    with named_as_options(options):
         result = study_experience(files, study, **options)
-    except InputError as error:
-        raise as_options(error, options) from None
     with output_folder(out, result.paths) as folder:
         report = write_experience(result, folder)
     page = summary(result)
@@ -156,13 +155,17 @@ def pairs(given: Sequence[str], between: str, form: str) -> list[tuple[str, str]
     return [(first, second) for first, second in found]
 
 
-def as_options(error: InputError, settings: dict[str, Any]) -> InputError:
-    """Settings are called by the names of their options."""
-    named = (
-        replace(p, where=f"--{p.where.replace('_', '-')}") if not p.file and p.where in settings else p
-        for p in error.problems
-    )
-    return InputError(*named)
+@contextmanager
+def named_as_options(settings: dict[str, Any]) -> Iterator[None]:
+    """In an error, settings are called by the names of their options."""
+    try:
+        yield
+    except InputError as error:
+        named = (
+            replace(p, where=f"--{p.where.replace('_', '-')}") if not p.file and p.where in settings else p
+            for p in error.problems
+        )
+        raise InputError(*named) from None
 
 
 def show(exhibit: "Exhibit", *columns: int) -> None:

@@ -170,7 +170,7 @@ class _Contest:
         training = [self.folds.sample.deviance(matrix @ coefficients).sum() for coefficients in path.T]
         curve = pd.DataFrame({"setting": grid, "training": training, "held_out": losses.sum(axis=1)})
         parameters = final.parameters(grid[best], mix)
-        setting = f"penalty {grid[best]:.3g}"
+        setting = f"penalty {grid[best]:{',.0f' if grid[best] >= 100 else '.3g'}}"
         return MethodFit(whole @ final.coefficients, losses[best].copy(), parameters, setting, curve, path)
 
     def boosting(self, seed: int) -> tuple[MethodFit, Floats]:

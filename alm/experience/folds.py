@@ -9,6 +9,7 @@ from alm.experience.likelihood import Sample
 from esg.common.arrays import Floats, Ints
 
 FEW_CELLS = 50
+NOISE = 4  # of deviance, times the dispersion
 _PIECES = 20
 
 
@@ -70,5 +71,5 @@ def simplest_adequate(
     best = min(losses.values(), key=np.sum)
     errors = {name: paired_error(loss - best, members) for name, loss in losses.items()}
     return next(
-        n for n, loss in losses.items() if (loss - best).sum() <= max(errors[n], 4 * dispersion)
+        n for n, loss in losses.items() if (loss - best).sum() <= max(errors[n], NOISE * dispersion)
     ), errors

@@ -71,6 +71,8 @@ def with_standard(exposures: Exposures, named: Assumption | None, study: Assumpt
             raise bad_input(f"the standard table goes by {missing}, which the file does not give", "add it")
         exposures = replace(exposures, standard=rates)
     elif exposures.standard is None:
+        if not exposures.events.any() and not (exposures.vanished is not None and exposures.vanished.any()):
+            raise bad_input("the file has no events and no standard table", "check it, or add --standard")
         crude = np.array(exposures.events.sum() / max(exposures.exposure.sum(), 1e-300))
         rate = float(exposures.likelihood.rate_of(crude))
         exposures = replace(exposures, standard=np.full(len(exposures.events), rate))

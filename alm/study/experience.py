@@ -99,7 +99,8 @@ def _recognized(exposures: Exposures, study: Study) -> Exposures:
             rates = _assumption(study, decrement, exposures).place(exposures.keys).rate
         except InputError:
             continue
-        if exposures.exposure @ np.abs(rates - exposures.rates) < 0.25 * exposures.exposure @ exposures.rates:
+        gap, larger = np.abs(rates - exposures.rates), np.maximum(rates, exposures.rates)
+        if exposures.exposure @ gap < exposures.exposure @ larger / 2:  # within a factor of two
             near.append(decrement)
     if len(near) != 1:
         fix = "add --decrement mortality, retirement, turnover or participation"

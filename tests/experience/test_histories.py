@@ -100,6 +100,12 @@ def test_an_empty_account_does_not_teach_that_heavy_users_stop(saved):
     assert shares[-1].mean() == pytest.approx(0.625, abs=3 * 0.375 / 20)
 
 
+@pytest.mark.parametrize("enrolled", ["Y", "N"])
+def test_a_history_with_no_choice_in_it_is_refused(saved, enrolled):
+    with pytest.raises(InputError, match="nothing to learn"):
+        read(saved, history(lambda age: 0.1, members=20).assign(enrolled=enrolled))
+
+
 def test_percentages_with_no_sign_are_not_taken_for_dollars(saved):
     frame = invented.decisions(50)
     with pytest.raises(InputError, match="over 100%"):

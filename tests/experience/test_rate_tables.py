@@ -138,7 +138,9 @@ def test_groups_with_their_own_rates_must_be_told_apart(saved, tmp_path):
             study_experience(saved(other), folder)
 
 
-def test_an_unknown_decrement_is_not_guessed(saved, tmp_path):
+def test_the_decrement_is_taken_only_from_rates_near_the_studys(saved, tmp_path):
+    near = study_experience(saved(invented.cells(30, 50)), runnable_study(tmp_path / "near"), folds=2)
+    assert near.fit.exposures.decrement == "mortality"
     with pytest.raises(InputError, match="--decrement"):
         study_experience(
             saved(invented.cells(30, 50).assign(expected_rate=0.3)), runnable_study(tmp_path / "study")

@@ -120,7 +120,16 @@ def read_panel(path: Path | str, options: BehaviorOptions) -> Panel:
     panel = with_traits(panel, covariates.iloc[order].reset_index(drop=True), bool(options.covariates))
     premium = None if "premium_increase" in table else amounts["premium"][order]
     panel = replace(panel, increase=faced_increases(panel, premium))
-    return _settled(panel, columns.wanted("premium", options))
+    panel = _settled(panel, columns.wanted("premium", options))
+    later = panel.made & ~panel.is_first
+    if all(len(np.unique(codes[made])) < 2 for codes, made in zip(panel.codes.T, later, strict=True)):
+        fix = "give each leaver a row with N under enrolled, or name other columns with --decision"
+        raise bad_input(
+            "every member decides the same in every later year, so there is nothing to learn",
+            fix,
+            file=table.path,
+        )
+    return panel
 
 
 def _read_decision(table: Table, name: str, enrolled: Bools) -> tuple[Decision, Ints]:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from alm.experience.fit import FEWEST_EVENTS, ExperienceFit
+from alm.experience.folds import NOISE
 from alm.report.charts.specs import Bars, Lines, Panels, Reference
 from alm.report.columns import Column
 from alm.report.exhibit import Exhibit
@@ -22,7 +23,8 @@ def _loosened(penalties: pd.Series, methods: pd.Series) -> pd.Series:
 
 
 def why_chosen(fit: ExperienceFit) -> str:
-    table, name = fit.methods.set_index("method"), METHODS[fit.chosen]
+    table, name = fit.methods.set_index("method"), _inside(fit.chosen)
+    name = name[0].upper() + name[1:]
     best = table["holdout_deviance"].idxmin()
     if fit.options.method:
         return f"{name} is used, as asked; the lowest held-out deviance is that of {_inside(best)}"
@@ -167,16 +169,15 @@ def importance(fit: ExperienceFit) -> Iterator[Exhibit]:
         .rename("importance")
         .reset_index()
     )
-    methods = fit.methods.set_index("method")["holdout_deviance"]
-    helps = (
-        fit.chosen not in ("table", "limited_fluctuation", "buhlmann_straub")
-        or methods["boosting"] == methods.min()
-    )
+    headline = f"Boosting leans most on {table['covariate'][0]}"
+    if table["importance"][0] <= NOISE * fit.dispersion:
+        headline = "No covariate helps boosting by more than noise"
+    elif fit.chosen in ("table", "limited_fluctuation", "buhlmann_straub"):
+        headline += ", but a simpler method does as well"
     yield Exhibit(
         name="importance",
         title="Importance of the covariates",
-        headline=f"Boosting leans most on {table['covariate'][0]}"
-        + ", but a simpler method does as well" * (not helps),
+        headline=headline,
         table=table,
         columns={
             "covariate": Column("Covariate", "text"),

@@ -8,7 +8,7 @@ from alm.report.columns import Column
 from alm.report.exhibit import Exhibit
 from alm.report.experience import methods, ratios, words
 from alm.report.experience.shared import closing_page, liability_change
-from alm.report.formats import count, money, percent
+from alm.report.formats import count, listing, money, percent
 from alm.report.pages import KeyFigure, Page, Report, Summary
 from alm.report.writer import write_report
 from alm.study.experience import ExperienceStudy
@@ -39,6 +39,9 @@ def summary(result: ExperienceStudy) -> Summary:
         *ratios.extremes(fit),
         f"The level of the rates is uncertain by about {percent(fit.level_sd, 1)}, as a standard deviation.",
     ]
+    if fit.exposures.decrement == "participation":
+        shares = [percent(table.values[0, 0], 1) for table in result.tables.values()]
+        sentences.insert(1, f"The chosen participation is {listing(shares)}.")
     if result.notes:
         sentences.append(f"The last page has {count(len(result.notes), 'note')} on the data.")
     subject = (fit.exposures.decrement or "experience").capitalize()

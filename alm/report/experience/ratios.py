@@ -162,7 +162,10 @@ def rate_table(name: str, table: RateTable, fit: ExperienceFit) -> Iterator[Exhi
         frame = frame.assign(**dict(zip(old, table.before[:, frame[table.by]], strict=True)))
     low, high = axis_of(fit.exposures.keys, table.by)
     weights = fit.sample.expected()
-    ends = quantiles(low * 1.0, weights, [_STRAY])[0], quantiles(high * 1.0, weights, [1 - _STRAY])[0]
+    ends = (
+        quantiles(low.astype(float), weights, [_STRAY])[0],
+        quantiles(high.astype(float), weights, [1 - _STRAY])[0],
+    )
     frame = frame[frame[table.by].between(*ends)]
     if len(frame) < 2 or fit.exposures.decrement == "participation":
         return
