@@ -160,6 +160,10 @@ def _key_column(lookup: Lookup, table: Table) -> tuple[Axis, str]:
     return present[0], present[0]
 
 
+def _labels(lookup: Lookup, table: Table, key: str) -> set[str]:
+    return {key, "sex", "age", "age_to", "service", *(column_named(table, h) for h in lookup.where)}
+
+
 def _value_columns(lookup: Lookup, table: Table, key: str) -> list[str]:
     if isinstance(lookup.male, str) and isinstance(lookup.female, str):
         return [column_named(table, lookup.male), column_named(table, lookup.female)]
@@ -167,7 +171,7 @@ def _value_columns(lookup: Lookup, table: Table, key: str) -> list[str]:
         return [column_named(table, lookup.column)] * 2
     if all(sex in table for sex in SEXES):
         return list(SEXES)
-    labels = {key, "sex", "age", "age_to", "service", *(column_named(table, h) for h in lookup.where)}
+    labels = _labels(lookup, table, key)
     others = ["value"] if "value" in table else [name for name in table.columns if name not in labels]
     if len(others) != 1 or others[0] in SEXES:
         fix = 'head it rate or cost (or head two male and female), or set column = "its heading"'
@@ -185,7 +189,12 @@ def _from_file(lookup: Lookup, sources: Sources, low: float, high: float) -> tup
     table.flag(np.isfinite(first) & (first != np.round(first)), key, "{} is not whole", "use whole years")
     sexes = read_sexes(table)
     values = np.full((2, OLDEST + 1), np.nan)
-    for sex, column in enumerate(_value_columns(lookup, table, key)):
+    columns = _value_columns(lookup, table, key)
+    if not (lookup.column or lookup.male):
+        read = {*columns, *_labels(lookup, table, key)}
+        if unused := [heading for name, heading in table.headings.items() if name not in read]:
+            sources.note(f"{table.path.name}: these columns are not used: {', '.join(unused)}")
+    for sex, column in enumerate(columns):
         signed = any("%" in text for text in (table.headings[column], *table.text(column)))
         unit = 100 if lookup.percent and not signed else 1
         waived = np.isin(np.char.upper(table.text(column)), ("NA", "N/A")) & lookup.skip_na

@@ -1,5 +1,6 @@
 """Trend tables, and the cost indexes that they drive."""
 
+import re
 from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Any, Literal, Self
@@ -17,6 +18,8 @@ from esg.common.tables import Table
 
 Driver = Literal["health", "inflation", "nothing"]
 _LOWEST, _HIGHEST = -0.5, 0.5
+_DATE = re.compile(r"(\d{4})-\d\d-(\d\d)|\d\d?/(\d\d?)/(\d{4})")
+_SPLIT_YEAR = re.compile(r"(?:fy\s*)?(\d{4})\s*[-/\u2013]\s*(\d\d|\d{4})", re.IGNORECASE)
 
 
 class Trend(Settings):
@@ -86,8 +89,24 @@ def read_trend(trend: Trend, sources: Sources, start: date) -> tuple[float, ...]
     return tuple(rates[rows[from_first_year(years, trend.first_year, start, table, key)]].tolist())
 
 
+def plain_years(labels: list[str]) -> list[str]:
+    """Dates, and a run of labels such as 2025-26, as the years that they end. A 1st begins its year."""
+    spans = [match for label in labels if (match := _SPLIT_YEAR.fullmatch(label))]
+    # A table may also group its years in twos.
+    single = len(spans) > 1 and all(int(m[2]) % 100 == (int(m[1]) + 1) % 100 for m in spans)
+    single = single and abs(int(spans[1][1]) - int(spans[0][1])) == 1
+
+    def plain(label: str) -> str:
+        if match := _DATE.fullmatch(label):
+            return "FY" * (int(match[2] or match[3]) > 1) + (match[1] or match[4])
+        return f"FY{int(match[1]) + 1}" if single and (match := _SPLIT_YEAR.fullmatch(label)) else label
+
+    return [plain(label) for label in labels]
+
+
 def read_years(table: Table, column: str) -> tuple[np.ndarray, np.ndarray]:
     """Consecutive years in order, and the row that covers each. FY27 is 2027."""
+    table.columns[column] = list(plain_years(table.text(column)))
     first, last = read_bands(table, column, most=2400)
     table.flag(table.blank(column), column, "the cell is empty", "enter the year")
     table.flag(np.isinf(first), column, "{} has no first year", "enter the year")

@@ -85,6 +85,9 @@ def test_grouped_years_must_say_what_they_hold(tmp_path):
         (down(["5,100"] * 12, "year,retirees,payroll"), {"reported": {"payroll": 9}}, "keep one"),
         (down(PAYMENTS), {"open": True, "pay_growth": 0.03}, "no one is earning"),
         (down(["9,1"] * 12, "year,total,accrued"), {}, "not accrued"),
+        (down(PAYMENTS[:10]) + "\n2036+,25000", {}, "all later years"),
+        (down(["9,1"] * 12, "year,retirees,spouses"), {}, "column 'spouses'"),
+        (down(["9,1,30"] * 12, "year,retirees,actives,total"), {}, "do not add up"),
         (down(PAYMENTS), {"paid_since_report": 700}, "reported.assets"),
     ],
 )
@@ -201,3 +204,26 @@ def test_future_service_is_the_total_less_what_is_accrued(tmp_path):
     text = down([f"{p},{p / 2},{p / 4}" for p in PAYMENTS], "year,total,retirees,accrued")
     study = from_file(tmp_path, text, {}, {"valuation.method": "unit_credit"})
     assert liability(study) == pytest.approx(0.75 * paid(range(10)))
+
+
+@pytest.mark.parametrize("label", ["6/30/{1}", "{1}-06-30", "7/1/{0}", "{0}-{2}", "{0}/{2}", "FY {0}-{1}"])
+@pytest.mark.parametrize("across", [False, True])
+def test_years_as_reports_label_them_and_a_dash_for_zero(tmp_path, label, across):
+    def study(first):
+        labels = [label.format(year, year + 1, year - 1999) for year in range(first, first + 11)]
+        rows = [["Plan year", *labels], ["Retirees", *map(str, PAYMENTS[:10]), " $ -   "]]
+        text = "\n".join(",".join(row) for row in (rows if across else zip(*rows, strict=True)))
+        return from_file(tmp_path, text, {}, {"valuation_date": date(2025, 6, 30)})
+
+    assert liability(study(2025)) == pytest.approx(paid(range(10)))
+    with pytest.raises(InputError, match="first_year"):
+        study(2024)
+
+
+def test_retirees_and_actives_make_the_total(tmp_path):
+    rows = [f"{p * (1 - n / 10)},{p * n / 10}" for n, p in enumerate(PAYMENTS)]
+    reported = {"liability": 0.9 * paid(range(10)), "service_cost": 200, "discount_rate": 0.05}
+    summary = from_file(tmp_path, down(rows, "year,Retirees,Actives"), {"reported": reported}).value().summary
+    assert summary[["pv_benefits", "accrued_liability"]].tolist() == pytest.approx(
+        [paid(range(10)), reported["liability"]]
+    )

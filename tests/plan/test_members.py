@@ -178,3 +178,9 @@ def test_a_rate_marked_not_available_is_not_zero(tmp_path):
 def test_choices_take_any_letter_case(tmp_path):
     study = small_study(tmp_path, "retired,M,60,,,1", {"valuation.method": "Unit Credit"})
     assert study.settings.valuation.method == "unit_credit"
+
+
+def test_a_cost_column_that_is_passed_over_is_named(tmp_path):
+    files = {"costs.csv": "age,cost,Spouse cost\n0+,1000,1300\n"}
+    study = small_study(tmp_path, "retired,M,60,,,1", {"plan.costs": "costs.csv"}, files=files)
+    assert study.inputs.sources.notes == ["costs.csv: these columns are not used: Spouse cost"]

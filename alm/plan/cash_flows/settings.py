@@ -8,7 +8,7 @@ from pydantic import Field
 from alm.plan.trend import Trend
 from esg.common.settings import Dollars, Rate, Settings
 
-Flow = Literal["year", "total", "retirees", "accrued", "future_service", "entrants", "payroll"]
+Flow = Literal["year", "total", "retirees", "actives", "accrued", "future_service", "entrants", "payroll"]
 
 
 class Reported(Settings):
