@@ -20,6 +20,7 @@ def build_app() -> App:
         help="Asset-liability studies of retiree health (OPEB) plans.",
         version=lambda: version("opeb-alm"),
         result_action="return_value",
+        suppress_keyboard_interrupt=False,
     )
     app.command("alm.cli.study:init", help="Copy an example study to start from.")
     app.command("alm.cli.study:check", help="Show what a study file says, and flag what looks wrong.")

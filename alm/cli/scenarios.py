@@ -234,7 +234,7 @@ def validate(
     map
         COLUMN=SERIES, for a vendor's file, as in "CPI=inflation". Repeat for each.
     """
-    from alm.report.economy.validation import validation_report
+    from alm.report.economy.validation import BY_CHANCE, FEW_SCENARIOS, validation_report
     from esg.cascade.economy_file import PRESETS, read_economy
     from esg.files import read_sample
     from esg.validation.sample import Sample
@@ -261,8 +261,12 @@ def validate(
             "no check applies to the file's series", "map inflation, yield_10y or return_us_large", file=path
         )
     publish_report(validation_report(result), out, inputs)
+    for note in sample.notes:
+        say(f"Note: {note}")
     for failure in result.failures:
         say(f"FAILED: {failure}")
+    if result.failures and sample.count < FEW_SCENARIOS:
+        say(BY_CHANCE)
     passed, failed = (checks == "pass").sum(), len(result.failures)
     say(f"Checks: {passed} passed, {failed} failed, {len(checks) - passed - failed} could not be run.")
     return CHECK_FAILED if failed else 0

@@ -87,6 +87,9 @@ def read_history(paths: Iterable[Path], health: Literal["prices", "spending"] | 
         files["breakeven_10y"] = files["real_yield_10y"]
     table = pd.DataFrame(columns).drop(columns="baa", errors="ignore")
     table = table.reindex(range(table.index.min(), table.index.max() + 1))
+    for name in table.columns.drop("breakeven_10y", errors="ignore"):
+        if gaps := table.index[table[name].isna() & table[name].ffill(limit_area="inside").notna()].tolist():
+            notes.append(f"No file has {name} for {', '.join(map(str, gaps))}; the fit goes without.")
     history = History(table, files, curves, tuple(dict.fromkeys(notes)))
     if health == "prices" and "health_inflation" not in table:
         raise bad_input("no file holds medical CPI", "add FRED's CPIMEDSL, or FRED-MD")

@@ -18,6 +18,7 @@ from pydantic import (
 
 from esg.common.cells import as_number, name_key
 from esg.common.errors import InputError, Problem, bad_input, suggest
+from esg.common.sheets import WORKBOOKS
 from esg.common.text import read_text
 
 
@@ -73,8 +74,9 @@ Dollars = Annotated[float, Field(ge=0, le=1e15), BeforeValidator(_dollars)]
 
 
 def read_toml(path: Path) -> dict[str, Any]:
-    text = read_text(path)
-    lines = text.splitlines()
+    if path.suffix.lower() in (*WORKBOOKS, ".csv", ".json", ".parquet", ".pdf"):
+        raise bad_input("this is not a settings file", "give a .toml file, which names any tables", file=path)
+    lines = read_text(path).splitlines()
     # In "data\new.csv" TOML reads \n as a line break, and would go on without complaint.
     windows_path = re.compile(r'^[^#]*=\s*"[^"]*(?<!\\)\\(?!\\)[^"]*\.[A-Za-z]{3,7}"')
     problems = [

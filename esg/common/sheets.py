@@ -58,7 +58,10 @@ def _read_workbook(path: Path, sheet: str | None) -> list[Sheet]:
             for name in (book.sheet_names if sheet is None else [sheet])
         }
     except CalamineError as error:
-        fix = "save it again from Excel, with no password"
+        stray = "limit" in str(error)
+        fix = (
+            "delete stray cells far from the table" if stray else "save it again from Excel, with no password"
+        )
         raise bad_input(f"not a readable workbook ({error})", fix, file=path) from None
     return [Sheet(name, [[_cell(v) for v in row] for row in grid]) for name, grid in grids.items() if grid]
 

@@ -154,7 +154,7 @@ class Table:
             if not isinstance(cell, str):
                 return as_number(marked)
             mark, doubtful = self._decimal_mark
-            if cell in doubtful:
+            if cell in doubtful and low <= (as_number(marked, decimal_comma=True) or 0) <= high:
                 self.problems.add(*_EITHER_MARK)
             return as_number(marked, mark == ",")
 

@@ -36,7 +36,7 @@ class ScenarioFile:
 def read_scenarios(path: Path | str, columns: Mapping[str, str] | None = None) -> ScenarioFile:
     """Read one of our exports, or a vendor's file. `columns` maps our name for a series to its heading."""
     panel = read_panel(path, columns)
-    notes = [f"{note}." for note in panel.notes]
+    notes = _passed_over(panel)
     series, about, steps = panel.series, panel.about, panel.steps_per_year
     classes = tuple(name.removeprefix("return_") for name in series if name.startswith("return_"))
     if about:  # a folder lists its files by name
@@ -52,8 +52,6 @@ def read_scenarios(path: Path | str, columns: Mapping[str, str] | None = None) -
             "By their names, these classes count as cash or bonds: "
             f"{', '.join(n for n in classes if n in bonds) or 'none'}."
         )
-    if panel.unused:
-        notes.append(f"Columns of the scenario file that were not read: {', '.join(panel.unused)}.")
     nominal, real, corporate, municipal = _curves(panel, notes)
     returns = np.stack([series[f"return_{name}"][1:] for name in classes], axis=1)
     income = [_income(panel, name, name in bonds, nominal) for name in classes]
@@ -118,7 +116,12 @@ def read_sample(
         )
     lowest = np.nanmin(panel.series["yield_1y"]) if "yield_1y" in series else None
     economy, seed = (panel.about.economy, panel.about.seed) if panel.about else (None, None)
-    return Sample(Path(path).name, series, economy, seed, lowest), panel.paths
+    return Sample(Path(path).name, series, economy, seed, lowest, tuple(_passed_over(panel))), panel.paths
+
+
+def _passed_over(panel: Panel) -> list[str]:
+    unread = f"Columns of the scenario file that were not read: {', '.join(panel.unused)}."
+    return [f"{note}." for note in panel.notes] + [unread] * bool(panel.unused)
 
 
 def _require(panel: Panel, classes: tuple[str, ...]) -> None:

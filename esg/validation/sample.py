@@ -22,6 +22,7 @@ class Sample:
     economy: Economy | None = None
     seed: int | None = None
     lowest_yield_1y: float | None = None  # over every step, where steps are shorter than a year
+    notes: tuple[str, ...] = ()  # on what was passed over in a file
 
     @classmethod
     def of(cls, economy: Economy, *, scenarios: int = 10_000, years: int = 50, seed: int = 1) -> "Sample":

@@ -35,17 +35,20 @@ def test_both_fred_styles_with_a_missing_month(tmp_path, header, gap, month, not
 def test_a_doubtful_decimal_mark_is_settled_as_the_message_says(tmp_path):
     rows = "".join(f"{2000 + n // 12}-{n % 12 + 1:02}-01;{200 * 1.03 ** (n / 12):.3f}\n" for n in range(24))
     (path := tmp_path / "cpi.csv").write_text(f"DATE;CPIAUCSL\n{rows}Source: invented")
-    with pytest.raises(InputError, match="#decimal-point"):
+    assert read_history([path]).table.loc[2001, "inflation"] > 0  # no index is as high as 200,000
+    path.write_text(path.read_text().replace(".", ","))
+    with pytest.raises(InputError, match="#decimal-comma"):
         read_history([path])
-    history = read_history([f"{path}#decimal-point"])
+    history = read_history([f"{path}#decimal-comma"])
     assert history.table.loc[2001, "inflation"] == pytest.approx(0.03, abs=1e-5)
     assert history.notes == ("cpi.csv, row 26: passed over as a footnote.",)
 
 
 def test_a_long_gap_leaves_its_years_unknown(tmp_path):
     missing = [f"2002-{month}" for month in (10, 11, 12)]
-    table = read_history([fred(tmp_path / "cpi.csv", missing=missing)]).table
-    assert table["inflation"].dropna().index.tolist() == [2001, 2004]
+    history = read_history([fred(tmp_path / "cpi.csv", missing=missing)])
+    assert history.table["inflation"].dropna().index.tolist() == [2001, 2004]
+    assert history.notes == ("No file has inflation for 2002, 2003; the fit goes without.",)
 
 
 def test_indexes_on_different_bases_join_in_any_order(tmp_path):

@@ -158,6 +158,34 @@ def test_an_unusable_folder_is_refused_before_the_run(tmp_path, monkeypatch, blo
     assert code == 2 and "choose another --out" in printed and mine.read_text() == "mine"
 
 
+def test_two_studies_in_one_folder_do_not_share_a_default_folder(ran, monkeypatch):
+    study, out, _ = ran
+    (other := study / "higher.toml").write_bytes((study / "study.toml").read_bytes())
+    (mine := out.with_name(f"{out.name}-higher")).write_text("mine")
+    monkeypatch.chdir(out.parent.parent)
+    code, printed = command("run", other)
+    assert code == 2 and mine.name in printed
+
+
+def test_an_interrupted_run_says_so_and_leaves_the_last_one(ran, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    study, out, _ = ran
+    before = {path: path.is_file() and path.read_bytes() for path in out.rglob("*")}
+    monkeypatch.setattr("alm.report.writer.build_pdf", lambda *_: b"another")
+    monkeypatch.setattr("alm.report.writer.build_workbook", interrupt)
+    code, printed = command("value", study, "--out", out)
+    assert (code, printed.strip()) == (130, "Interrupted.")
+    assert {path: path.is_file() and path.read_bytes() for path in out.rglob("*")} == before
+
+
+def test_a_console_without_the_users_characters_still_gets_its_message(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "stdout", console := io.TextIOWrapper(io.BytesIO(), "ascii", write_through=True))
+    assert main(["init", "county", str(tmp_path / "Zoë \u65e5")]) == 0
+    assert rb"Zo\xeb \u65e5" in console.buffer.getvalue()
+
+
 def test_value_writes_the_valuation_and_its_cash_flows(tmp_path):
     study = write_study(tmp_path / "study")
     code, printed = command("value", study, "--out", out := tmp_path / "out")

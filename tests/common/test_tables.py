@@ -126,7 +126,7 @@ def test_numbers_and_dates_survive_their_usual_spellings(cents, day):
 )
 def test_slips_in_a_settings_file_get_their_fix(tmp_path, line, words):
     with pytest.raises(InputError, match=words):
-        read_toml(saved(tmp_path, f"# Settings\r\n{line}\r\n", "utf-8-sig"))
+        read_toml(saved(tmp_path, f"# Settings\r\n{line}\r\n", "utf-8-sig").rename(tmp_path / "s.toml"))
 
 
 def test_the_decimal_mark_can_be_stated_and_a_folder_may_hold_a_hash(tmp_path):

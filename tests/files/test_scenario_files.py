@@ -1,3 +1,4 @@
+import errno
 import json
 
 import numpy as np
@@ -210,4 +211,14 @@ def test_a_lost_description_is_said(exported):
 def test_refused_exports_leave_nothing(tmp_path, name, options, message):
     with pytest.raises(esg.InputError, match=message):
         export(US, tmp_path / name, **({"scenarios": 5, "years": 50, "seed": 1} | options))
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_full_disk_under_a_workbook_is_named(tmp_path, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("xlsxwriter.workbook.Workbook._store_workbook", full)
+    with pytest.raises(esg.InputError, match="no room"):
+        export(US, tmp_path / "s.xlsx", scenarios=2, years=1, seed=1)
     assert not list(tmp_path.iterdir())

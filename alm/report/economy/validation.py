@@ -29,7 +29,8 @@ _GROUPS = {
     "rare_years": "Rare years",
 }
 _RESULT = Column("Result", "text", names={"pass": "Pass", "fail": "FAIL", "information": "For information"})
-_FEW_SCENARIOS = 1000
+FEW_SCENARIOS = 10_000
+BY_CHANCE = f"With under {FEW_SCENARIOS:,} scenarios a check can fail by chance: see its standard error."
 _CHECK = Column("Check", "text")
 
 
@@ -98,8 +99,8 @@ def _summary(result: Validation) -> Summary:
     if failures := result.failures:
         more = f"; and {len(failures) - 4} more" * (len(failures) > 4)
         sentences.append(f"Failed: {'; '.join(failures[:4])}{more}.")
-        if result.sample.count < _FEW_SCENARIOS:
-            sentences.append("With so few scenarios a check can fail by chance: see its standard error.")
+        if result.sample.count < FEW_SCENARIOS:
+            sentences.append(BY_CHANCE)
     if skipped := checks["result"].str.startswith(NOT_RUN).sum():
         sentences.append(f"{formats.count(skipped, 'check')} could not be run. Each says why in its table.")
     return Summary(

@@ -39,6 +39,7 @@ def choose(
     """`frontier` is a surplus frontier, which supplies the limits and some starting points."""
     search, space = trials.search, MixSpace(holdings, frontier)
     rungs = [holdings.current, *map(holdings.ladder.at, _STARTING_RUNGS)]
+    rungs = [w for w in rungs if not w[~holdings.available].any()]
     starts = map(
         space.limits.variables, [*(w[holdings.available] for w in rungs), *frontier.weights.to_numpy()]
     )
