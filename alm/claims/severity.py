@@ -34,6 +34,7 @@ class Severity:
     scale: float
     log_likelihood: float = 0.0
     claims: float = 0.0
+    threshold: float = 0.0  # it was fitted to the claims from here up
 
     @property
     def law(self) -> Any:
@@ -104,7 +105,8 @@ def fit_severities(
 
         logs, value = minimize(loss, [[0.0] * (law.numargs + 1)])
         *shapes, scale = map(float, np.exp(logs))
-        return Severity(family, tuple(shapes), scale * unit, -count * (value + float(np.log(unit))), count)
+        log_likelihood = -count * (value + float(np.log(unit)))
+        return Severity(family, tuple(shapes), scale * unit, log_likelihood, count, threshold)
 
     return sorted(map(fit, families), key=lambda severity: severity.bic)
 
@@ -119,4 +121,7 @@ def comparison(fits: Sequence[Severity]) -> pd.DataFrame:
         for fit in fits
     ]
     names = ["family", "shape", "second_shape", "scale", "log_likelihood", "aic", "bic"]
-    return pd.DataFrame(rows, columns=names).assign(weight=model_weights(fits))
+    tails = {
+        f"p{p}": [fit.law.isf(fit.law.sf(fit.threshold) * (1 - p / 100)) for fit in fits] for p in (50, 99)
+    }
+    return pd.DataFrame(rows, columns=names).assign(**tails, weight=model_weights(fits))

@@ -51,3 +51,12 @@ def test_copies_of_a_row_never_straddle_folds():
     leaking = choose_learner("amount", x, y, np.ones(len(y)), np.arange(len(y)), 1)
     assert honest.scores["explained"].max() < 0.3 < 0.7 < leaking.scores["explained"].max()
     assert honest.name == honest.scores.loc[honest.scores["deviance"].idxmin(), "learner"]
+
+
+@pytest.mark.parametrize("name", ["gam", "neighbors"])
+def test_a_columns_unit_changes_no_prediction(name):
+    generator = np.random.default_rng(4)
+    x = generator.normal(size=(300, 2))
+    y = generator.gamma(4, np.exp(x.sum(axis=1) / 2))
+    plain, scaled = (fit_learner(name, "amount", z, y, np.ones(300), 1)(z) for z in (x, x * [1e4, 1e-3]))
+    assert scaled == pytest.approx(plain, rel=1e-4)

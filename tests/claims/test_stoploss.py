@@ -1,5 +1,7 @@
 """A group's claims: the FFT against exact results, and the simulation against the FFT."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -17,6 +19,10 @@ DEDUCTIBLES = [25_000, 50_000, 75_000, 100_000]
 
 def of(amounts, weights):
     return ClaimDistribution.of(np.array(amounts, dtype=float), np.array(weights, dtype=float))
+
+
+def cdf(total, amounts):
+    return np.append(0.0, total.probabilities.cumsum())[np.searchsorted(total.amounts, amounts, side="right")]
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +44,7 @@ def test_the_fft_of_a_two_point_claim_is_binomial(lives):
     claims = of([0, 1000], [0.9, 0.1])
     total, counts = exact_total(claims, claims.amounts, lives), stats.binom(lives, 0.1)
     points = counts.ppf([0.01, 0.5, 0.99])
-    assert total.cdf(1000 * points) == pytest.approx(counts.cdf(points), abs=1e-8)
+    assert cdf(total, 1000 * points) == pytest.approx(counts.cdf(points), abs=1e-8)
     assert total.quantile(0.99) == 1000 * points[-1]
 
 
@@ -52,7 +58,7 @@ def test_the_simulation_agrees_with_the_fft_across_the_grid(hendrickson):
     assert len(hendrickson.grid) == 28
     for lives, sample in hendrickson.samples.items():
         total = exact_total(claims, claims.amounts, lives)
-        assert stats.kstest(sample * lives, total.cdf).pvalue > 0.001 / 7
+        assert stats.kstest(sample * lives, partial(cdf, total)).pvalue > 0.001 / 7
     for row in hendrickson.grid.itertuples():
         kept = np.minimum(claims.amounts, row.specific)
         excess_kurtosis = (claims.expect((kept - row.net_mean) ** 4) / claims.sd(kept) ** 4 - 3) / row.lives

@@ -12,7 +12,7 @@ from scipy import stats
 from alm import InputError, read_claims
 from alm.claims.individual.counts import fit_counts
 from alm.claims.individual.lags import ReportLag, fit_lags
-from alm.claims.individual.unreported import fit_unreported
+from alm.claims.individual.unreported import Unreported, fit_unreported
 from alm.claims.severity import Severity, fit_severities, model_weights
 
 END = date(2025, 12, 31)
@@ -131,3 +131,17 @@ def test_large_claims_that_are_reported_late_are_not_priced_as_usual_ones(file):
     # A claim is unreported at the end of as many days as its lag.
     assert model.mean == pytest.approx(lags @ amounts / days, rel=0.1)
     assert model.mean > 2 * model.count * amounts.mean()
+
+
+def test_negative_binomial_months_add_to_one_only_with_a_common_p():
+    unit = [Severity("gamma", (1e6,), 1e-6)]  # every claim is 1, so the total is the count
+    shapes = np.array([2.0, 6.0])
+    common, apart = (
+        Unreported("All", [], unit, [], 1.0, np.array(means), shapes, np.zeros(0))
+        for means in ([6, 18], [18, 6])
+    )
+    one = stats.nbinom(8, 0.25)
+    assert common.variance == pytest.approx(one.var())
+    assert apart.variance == pytest.approx(stats.nbinom(2, 0.1).var() + stats.nbinom(6, 0.5).var())
+    counts = common.simulate(20_000, np.random.default_rng(1)).round()
+    assert np.mean(counts <= 24) == pytest.approx(one.cdf(24), abs=4 * 0.5 / np.sqrt(20_000))

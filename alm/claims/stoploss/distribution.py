@@ -18,6 +18,7 @@ class ClaimDistribution:
     probabilities: Floats
     edges: Floats | None = None  # the upper limits of a continuance table's ranges
     fits: Sequence["Severity"] = ()  # the models that were averaged, best first
+    threshold: float = 0.0  # smaller claims were not in the file, and count as zero
     notes: tuple[str, ...] = ()
 
     @classmethod
@@ -43,7 +44,7 @@ class ClaimDistribution:
 
     def scaled(self, factor: float) -> "ClaimDistribution":
         edges = None if self.edges is None else self.edges * factor
-        return replace(self, amounts=self.amounts * factor, edges=edges)
+        return replace(self, amounts=self.amounts * factor, edges=edges, threshold=self.threshold * factor)
 
     def bucketed(
         self, kinks: Sequence[float] = (), width: float = 0.04, most: int = 400

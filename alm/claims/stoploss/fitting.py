@@ -15,9 +15,9 @@ from esg.common.arrays import Floats
 from esg.common.errors import bad_input
 
 _LARGEST_FITTED = 10  # times the largest claim seen
-_TAILS = (0.5, 0.25, 0.1, 0.05, 0.02)  # shares of the claims to fit, in turn
+_TAILS = (0.5, 0.25, 0.1, 0.05, 0.02)  # shares of the claims to try fitting
 _FEWEST_IN_TAIL = 50
-_MOST_MISFIT = 3.0  # standard errors
+_MOST_MISFIT, _CLOSE_FIT = 3.0, 1.0  # standard errors
 
 
 def _averaged(fits: Sequence[Severity], threshold: float, largest: float) -> tuple[Floats, Floats]:
@@ -77,7 +77,7 @@ def fitted(amounts: Floats, lives: float, threshold: float, largest: float | Non
     for splice in (threshold, *(amount for amount in higher if amount < capped.max())):
         model = _spliced(sizes, lives, splice, largest)
         tried.append((_misfit(model, capped, lives), splice, model))
-        if tried[-1][0] <= _MOST_MISFIT:
+        if tried[-1][0] <= (_MOST_MISFIT if splice == threshold else _CLOSE_FIT):
             break
     misfit, splice, model = min(tried, key=lambda found: found[0])
     notes = [
@@ -93,4 +93,4 @@ def fitted(amounts: Floats, lives: float, threshold: float, largest: float | Non
         notes.append(
             f"The models miss the large claims by {misfit:.1f} standard errors: compare with no --fit."
         )
-    return replace(model, notes=tuple(notes))
+    return replace(model, threshold=threshold, notes=tuple(notes))

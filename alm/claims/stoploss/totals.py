@@ -36,11 +36,6 @@ class Total:
     amounts: Floats
     probabilities: Floats
 
-    def cdf(self, amounts: Floats) -> Floats:
-        return np.append(0.0, self.probabilities.cumsum())[
-            np.searchsorted(self.amounts, amounts, side="right")
-        ]
-
     def quantile(self, level: float) -> float:
         return float(self.amounts[np.searchsorted(self.probabilities.cumsum(), level - 1e-12)])
 

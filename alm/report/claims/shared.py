@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from alm.report import formats
-from alm.report.charts.specs import Lines, Reference
+from alm.report.charts.specs import Mark, Reference, Scatter
 from alm.report.columns import Column
 from alm.report.exhibit import Exhibit
 from alm.report.pages import Passage, TextPage
@@ -36,7 +36,14 @@ def distribution(name: str, title: str, draws: Floats, caption: str, section: st
         headline=f"Nine trials in ten fall between {formats.money(low)} and {formats.money(high)}",
         table=pd.DataFrame({"percentile": _LEVELS, "amount": np.quantile(draws, _LEVELS)}),
         columns={"percentile": Column("Chance of less", "percent", 0), "amount": Column("Unpaid", "money")},
-        chart=Lines("percentile", ["amount"], references=[Reference(float(draws.mean()), "Mean")]),
+        chart=Scatter(
+            "percentile",
+            "amount",
+            connect=True,
+            rows=[0, *range(4, 99, 5), 98],
+            marks=[Mark(94, "Enough in 19 trials of 20")],
+            references=[Reference(float(draws.mean()), "Mean")],
+        ),
         layout="beside",
         page_rows=[int(np.abs(_LEVELS - level).argmin()) for level in _ON_PAGE],
         caption=f"{formats.count(len(draws), 'trial')}: mean {formats.money(draws.mean())}, standard "

@@ -5,7 +5,7 @@ import pandas as pd
 from scipy import stats
 
 from alm.claims.severity import comparison
-from alm.claims.stoploss.analysis import StopLoss
+from alm.claims.stoploss.analysis import HENDRICKSON_LIVES, StopLoss
 from alm.report import formats
 from alm.report.charts.specs import Bars, Lines, Panels
 from alm.report.claims import shared
@@ -69,6 +69,7 @@ def _summary(result: StopLoss) -> Summary:
     first = smallest.iloc[0]
     group, confidence = formats.count(first["lives"], "life", "lives"), f"{settings.confidence * 100:g}%"
     shown = ["specific", "premium", "total_cost", "net_sd", "surplus"]
+    large = f"of {formats.dollars(claims.threshold)} or more" * bool(claims.threshold)
     table = smallest[shown].assign(specific=[_cover_name(specific) for specific in smallest["specific"]])
     if settings.specific or settings.aggregate:
         bare = "No cover", 0.0, *first[["gross_mean", "gross_sd", "gross_surplus"]]
@@ -86,12 +87,17 @@ def _summary(result: StopLoss) -> Summary:
                 "Standard deviation",
                 f"Of a year with {group}",
             ),
-            KeyFigure(formats.percent(claims.expect((claims.amounts == 0) * 1.0)), "Lives with no claim"),
+            KeyFigure(
+                formats.percent(claims.expect((claims.amounts == 0) * 1.0)),
+                "Lives with no claim",
+                large.capitalize(),
+            ),
         ],
         sentences=[
             f"The table is for {group}. Surplus is the group's; other amounts are per life per year.",
             f"Premiums are expected recoveries plus a load of {formats.percent(settings.load)}. They are not "
             "quotes.",
+            *[f"The file has only claims {large}, so only the premiums are complete."] * bool(large),
         ],
         exhibit=Exhibit(
             name="smallest_group",
@@ -134,7 +140,8 @@ def _claims(result: StopLoss) -> Exhibit:
 
 
 def _severities(result: StopLoss) -> Exhibit:
-    table = comparison(result.distribution.fits)
+    table, best = comparison(result.distribution.fits), result.distribution.fits[0]
+    above = f" of {formats.dollars(best.threshold)} or more" * bool(best.threshold)
     labels = {"log_likelihood": "Log-likelihood", "aic": "AIC", "bic": "BIC"}
     return Exhibit(
         name="severity_models",
@@ -148,11 +155,15 @@ def _severities(result: StopLoss) -> Exhibit:
             "second_shape": Column("Second shape", "number", 3),
             "scale": Column("Scale", "dollars", 0),
             **{name: Column(label, "number", 1) for name, label in labels.items()},
+            "p50": Column("Median", "dollars", 0),
+            "p99": Column("99th percentile", "dollars", 0),
             "weight": Column("Weight", "chance"),
         },
+        page_columns=["family", "p50", "p99", *labels, "weight"],
         highlight=[0],
-        caption="Fitted by maximum likelihood, and averaged with weights from BIC. Past the largest "
-        "claim seen, check the tail against a carrier's table before pricing a deductible there.",
+        caption=f"Fitted by maximum likelihood to {formats.count(best.claims, 'claim')}{above}, and averaged "
+        "with weights from BIC. The workbook has the parameters. Past the largest claim seen, check the tail "
+        "against a carrier's table.",
     )
 
 
@@ -205,6 +216,7 @@ def _normality(result: StopLoss) -> Exhibit:
         "sd": "Theoretical s.d.",
         "sample_sd": "Sample s.d.",
     }
+    charted = 1 < len(table) <= len(HENDRICKSON_LIVES)
     gap = (table["sample_sd"] / table["sd"] - 1).abs().max()
     return Exhibit(
         name="normality",
@@ -219,8 +231,8 @@ def _normality(result: StopLoss) -> Exhibit:
             "sample_skewness": Column("Sample skewness", "number", 2),
             "distance_from_normal": Column("Gap from normal", "points", 1),
         },
-        chart=Bars("lives", ["sd", "sample_sd"], y_label="Standard deviation") if len(table) > 1 else None,
-        layout="below" if len(table) > 1 else "table",
+        chart=Bars("lives", ["sd", "sample_sd"], y_label="Standard deviation") if charted else None,
+        layout="below" if charted else "table",
         caption="Claims per life per year, with no stop-loss. Standard deviation and skewness both fall with "
         "the square root of the lives. The gap is the most by which a normal curve misstates a cumulative "
         "chance.",
