@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from alm.cli.experience import MAIN_FILES, USUAL_COLUMNS, Columns, Repeated, finish, named_as_options, show
+from alm.cli.experience import MAIN_FILES, USUAL_COLUMNS, Columns, finish, named_as_options, show
+from alm.cli.options import Repeated
 from alm.cli.terminal import say
 from esg.common.output import check_folder, output_folder
 

@@ -1,11 +1,9 @@
-"""What `alm reserve` and `alm stoploss` share: their options' types, and how they finish."""
+"""What `alm reserve` and `alm stoploss` share: how they read numbers, and how they finish."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
-
-from cyclopts import Parameter
+from typing import TYPE_CHECKING, Any
 
 from alm.cli.terminal import say, show_table
 from esg.common.cells import as_number
@@ -14,8 +12,6 @@ from esg.common.errors import bad_input
 if TYPE_CHECKING:
     from alm.report.pages import Report
 
-Names = Annotated[tuple[str, ...], Parameter(negative=(), show_default=False)]
-DayFirst = Annotated[bool | None, Parameter(negative="--month-first", show_default=False)]
 # To keep a table within 80 columns.
 _OFF_SCREEN = ("chain_ladder_weight", "gross_mean", "gross_sd", "simulated_net_sd", "aggregate_chance")
 

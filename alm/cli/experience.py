@@ -5,10 +5,11 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from cyclopts import Parameter
 
+from alm.cli.options import DayFirst, Repeated
 from alm.cli.terminal import say, show_table
 from esg.common.errors import InputError, bad_input
 from esg.common.output import check_folder, output_folder
@@ -16,7 +17,6 @@ from esg.common.output import check_folder, output_folder
 if TYPE_CHECKING:
     from alm.report.exhibit import Exhibit
 
-Repeated = Annotated[tuple[str, ...], Parameter(negative=(), show_default=False)]
 MAIN_FILES = ("report.pdf", "results.xlsx", "tables/methods.csv")
 
 
@@ -31,7 +31,7 @@ class Columns:
     """A column not to learn from. Repeat for each."""
     category: Repeated = ()
     """A column of numbers that are codes. Repeat for each."""
-    day_first: Annotated[bool | None, Parameter(negative="--month-first")] = None
+    day_first: DayFirst = None
     """Settles dates such as 01/02/1970."""
 
     def settings(self) -> dict[str, Any]:

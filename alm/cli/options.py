@@ -9,6 +9,7 @@ from esg.common.errors import Problems
 
 Repeated = Annotated[tuple[str, ...], Parameter(negative=(), show_default=False)]
 Flag = Annotated[bool, Parameter(negative=(), show_default=False)]
+DayFirst = Annotated[bool | None, Parameter(negative="--month-first", show_default=False)]
 
 
 def pairs(given: Sequence[str], option: str) -> dict[str, str]:

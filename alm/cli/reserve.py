@@ -7,11 +7,11 @@ from typing import Annotated, Literal
 
 from cyclopts import App, Parameter
 
-from alm.cli.claim_output import DayFirst, Names, number, numbers, publish
+from alm.cli.claim_output import number, numbers, publish
+from alm.cli.options import DayFirst, Flag, Repeated
 from esg.common.errors import bad_input
 
 reserve = App(name="reserve", help="Estimate unpaid claims, from a triangle or from each claim.")
-Flag = Annotated[bool, Parameter(negative=(), show_default=False)]
 Period = Literal["month", "quarter", "year"]
 Seed = Annotated[int, Parameter(help="The seed of the random numbers.")]
 _MOST_TRIALS = 2000
@@ -111,10 +111,10 @@ def claims(
     *,
     as_of: str,
     out: Path,
-    segment: Names = (),
-    feature: Names = (),
+    segment: Repeated = (),
+    feature: Repeated = (),
     period: Period | None = None,
-    prior: Names = (),
+    prior: Repeated = (),
     effect_sd: str | None = None,
     counts: Literal["poisson", "negative-binomial"] | None = None,
     sizes: Literal["gamma", "lognormal", "pareto"] | None = None,

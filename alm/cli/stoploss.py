@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import App, Parameter
 
-from alm.cli.claim_output import Names, number, numbers, publish
+from alm.cli.claim_output import number, numbers, publish
+from alm.cli.options import Flag, Repeated
 from esg.common.errors import bad_input
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ class FileOptions:
     """With raw claims or counts: all the years of life behind them, with those that had no claim."""
     mean: str | None = None
     """Scale the amounts to this yearly mean per life."""
-    fit: Annotated[bool, Parameter(negative=(), show_default=False)] = False
+    fit: Flag = False
     """Fit size models to raw claims, and average them."""
     threshold: str | None = None
     """With --fit: the file has only claims of at least this amount."""
@@ -111,7 +112,7 @@ def high_cost(
     cost: str,
     saving: str,
     out: Path,
-    feature: Names = (),
+    feature: Repeated = (),
     amount: str | None = None,
     seed: int = 1,
 ) -> None:

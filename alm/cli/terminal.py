@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
+from rich.cells import cell_len
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from rich.table import Table
@@ -23,12 +24,17 @@ def say(text: str = "") -> None:
 def show_table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     """Print formatted cells; the first column is text and the rest are numbers."""
     table = Table(box=None, pad_edge=False)
-    for position, name in enumerate(header):
-        table.add_column(Text(printable(name)), justify="right" if position else "left", overflow="fold")
-    for row in rows:
-        table.add_row(*(Text(printable(cell)) for cell in row))
+    lines = [[printable(cell) for cell in line] for line in (header, *rows)]
+    # A number that is broken across lines reads as a smaller one, so words stay whole.
+    least = [max(map(cell_len, " ".join(cells).split()), default=0) for cells in zip(*lines, strict=True)]
+    for position, name in enumerate(lines[0]):
+        table.add_column(Text(name), justify="right" if position else "left", min_width=least[position])
+    for line in lines[1:]:
+        table.add_row(*map(Text, line))
     say(f"\n{title}")
-    Console(highlight=False).print(table)
+    console = Console(highlight=False)
+    console.width = max(console.width, sum(least) + 2 * len(least))
+    console.print(table, crop=False)
 
 
 @contextmanager

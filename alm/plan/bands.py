@@ -31,7 +31,7 @@ class Band(NamedTuple):
 
 def parse_band(label: str) -> Band | None:
     text = re.sub(r"\b(fye?|ages?|years?|yrs?)(?![a-z])", "", label.lower()).strip()
-    if re.fullmatch(r"\d+([.,]\d+)?", text):
+    if re.fullmatch(r"\d+([.,]\d+)?(e[-+]?\d\d?)?", text):
         return Band(*[float(text.replace(",", "."))] * 2)
     if match := _CLOSED.fullmatch(text):
         return Band(int(match[1]), int(match[2])) if int(match[1]) <= int(match[2]) else None

@@ -15,6 +15,7 @@ from alm.plan.mortality import BySex, MortalitySettings
 from alm.plan.settings import GroupSettings, MemberSource, StreamSettings
 from alm.plan.trend import Trend
 from alm.study.inputs import Inputs
+from alm.valuation.settings import NEED_A_CENSUS
 
 TYPED, DEFAULT, UNSET = "Study file", "Default", "Not set"
 _NOT_ASSUMPTIONS = {"format", "title", "description", "report"}
@@ -42,8 +43,14 @@ def assumptions(inputs: Inputs) -> pd.DataFrame:
     or "Not set" for an option that is off. Settings that do not apply to this study are left out."""
     files = {path.name for path in inputs.sources.paths}
     resolved = {"scenarios.count": f"{inputs.market.count:,}", "scenarios.years": str(inputs.market.years)}
-    rows = []
+    rows, unused = [], set()
+    if inputs.settings.cash_flows:
+        unused = {f"valuation.{name}" for name in NEED_A_CENSUS}
+        if inputs.settings.valuation.trend is None:
+            resolved["valuation.trend"] = "That of the cash flows"
     for key, field, value, is_typed in _settings(inputs.settings, ""):
+        if key in unused:
+            continue
         described = re.sub(
             r"default is `(\w+)`\.",
             lambda m: f"default is as for {m[1].replace('_', ' ')}.",

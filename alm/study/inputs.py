@@ -26,6 +26,7 @@ from alm.study.memory import check_memory
 from alm.study.parsing import parse_what_is_valid
 from alm.study.settings import StudySettings
 from alm.study.variant_changes import BASE_NAME, variant_data
+from alm.valuation.settings import NEED_A_CENSUS
 from esg.common.arrays import Bools, Floats
 from esg.common.errors import InputError, Problem, Problems, bad_input
 
@@ -207,14 +208,14 @@ def _check_horizons(settings: StudySettings, market: Market, problems: Problems)
 def _follows_from(problem: Problem, dropped: list[str], file: Path) -> bool:
     if problem.file != file:
         return "valuation_date" in dropped and "not at" in problem.message
-    stands_in = {"plan.streams": "plan.costs", "cash_flows": "plan", "valuation.trend": "cash_flows.trend"}
+    stands_in = {"plan.streams": "plan.costs", "cash_flows": "plan"}
     keys = [*dropped, *(stands_in[key] for key in dropped if key in stands_in)]
     return any(f"{problem.where}.".startswith((f"{key}.", f"{key}[")) for key in keys)
 
 
 def _cash_flow_plan(settings: StudySettings, basis: Basis, sources: Sources) -> CashFlowPlan:
     assert settings.cash_flows is not None
-    for name in ("medicare_trend", "premium_trend", "attribution"):
+    for name in NEED_A_CENSUS:
         if name in settings.valuation.model_fields_set:
             raise bad_input("this setting needs a census", "remove it", where=f"valuation.{name}")
     return read_cash_flows(settings.cash_flows, basis, sources)

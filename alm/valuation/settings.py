@@ -6,6 +6,8 @@ from alm.plan.projection import Attribute, Attribution, Projection
 from alm.plan.trend import Trend
 from esg.common.settings import Rate, Settings
 
+NEED_A_CENSUS = "medicare_trend", "premium_trend", "attribution"
+
 
 class ValuationSettings(Settings):
     method: Literal["entry_age", "unit_credit"] = "entry_age"
@@ -15,7 +17,7 @@ class ValuationSettings(Settings):
     discount_rate: Rate | None = None
     """The actuary's funding rate, for today's mix."""
     trend: Trend | None = None
-    """Health cost trend. The default is the economy's mean path."""
+    """Health cost trend. The default is the economy's mean path. With `[cash_flows]`, it is theirs."""
     medicare_trend: Trend | None = None
     """Trend from Medicare age. The default is `trend`."""
     premium_trend: Trend | None = None

@@ -47,6 +47,8 @@ def as_number(cell: Cell, decimal_comma: bool = False) -> float | None:
         return cell if isinstance(cell, float) and math.isfinite(cell) else None
     if not decimal_comma and _PLAIN.fullmatch(cell):
         return float(cell)
+    if _SPACES.sub("", cell) == "$-":  # zero, in Excel's accounting format
+        return 0.0
     digits, negative, percent = _bare(cell)
     if not (_COMMA if decimal_comma else _POINT).fullmatch(digits):
         return None

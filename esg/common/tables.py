@@ -50,6 +50,13 @@ class Table:
         self._delimiter, self._stated_mark = sheet.delimiter, sheet.decimal_mark
         header = sheet.rows[header_row]
         rows = self._data_rows(sheet.rows, header_row)
+        if _is_units(rows.get(header_row + 2, [])):
+            units = dict(enumerate(rows.pop(header_row + 2)))
+            header = [
+                f"{as_text(cell)} (%)" if "%" in str(units.get(place)) and "%" not in str(cell) else cell
+                for place, cell in enumerate(header)
+            ]
+            self.notes.append(f"{path.name}, row {header_row + 2}: read as units")
         self.row_numbers = np.array(list(rows), dtype=np.int64)
         self.columns: dict[str, list[Cell]] = {}
         self.headings: dict[str, str] = {}
@@ -58,7 +65,8 @@ class Table:
             cells = [row[position] if position < len(row) else "" for row in rows.values()]
             name = standard.get(_heading_key(heading), as_text(heading))
             if name in self.columns and name:
-                self.problems.add(f"two columns mean '{name}'", "remove or rename one")
+                meaning = "the same" if private and name not in aliases else f"'{name}'"
+                self.problems.add(f"two columns mean {meaning}", f"remove or rename column {position + 1}")
             elif name or (position == 0 and any(cell != "" for cell in cells)):
                 self.columns[name], self.headings[name] = cells, as_text(heading)
             elif any(cell != "" for cell in cells):
@@ -194,6 +202,12 @@ class Table:
                 where=f"column '{self.headings[column]}'",
             )
         return False
+
+
+def _is_units(row: list[Cell]) -> bool:
+    """A scale such as $000 is not among them: passing over it would change the numbers' meaning."""
+    filled = [as_text(cell) for cell in row if cell not in ("", "-")]
+    return bool(filled) and all(_UNIT.fullmatch(f"({text.strip('()')})") for text in filled)
 
 
 def _heading_key(heading: Cell) -> str:

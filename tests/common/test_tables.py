@@ -47,6 +47,7 @@ def saved(tmp_path, text, encoding="utf-8"):
             ",,\nZoë,(500),10 %\nTotal,734.5,\nSource: invented",
             "utf-8",
         ),
+        ("name,amount,rate\n-,($),%\nPeña,1234.5,6.5\nZoë,-500,10\n", "utf-8"),
         ("name,amount,Rate (%)\nPeña,1234.5,6.5\nZoë,\u2212500,10\n", "utf-8"),
     ],
 )
@@ -199,3 +200,12 @@ def test_any_table_reads_the_same_however_it_is_saved(
     csv.writer(text := io.StringIO(), delimiter=delimiter).writerows(lines)
     path = saved(tmp_path_factory.getbasetemp(), text.getvalue(), encoding)
     assert list(zip(*read(path), strict=True)) == rows
+
+
+def test_an_accounting_dash_is_zero_only_with_its_dollar_sign():
+    assert [as_number(text) for text in (" $-   ", "$ -", "-")] == [0, 0, None]
+
+
+def test_a_row_that_scales_the_numbers_is_not_passed_over(tmp_path):
+    with pytest.raises(InputError, match="row 2"):
+        read(saved(tmp_path, "name,amount,rate\n,$000,%\nPeña,1234.5,6.5\n"))

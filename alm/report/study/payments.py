@@ -33,8 +33,9 @@ def of_valuation(valuation: Valuation) -> Iterator[Exhibit]:
         name="cash_flows",
         section=SECTION,
         title="Cash flows, in the layout that a study can read",
-        table=flows.reset_index(),
-        columns={"year": words.YEARS["year"]} | {name: Column(labels[name], "money") for name in flows},
+        table=flows.join(valuation.embedded_trend).reset_index(),
+        columns={"year": words.YEARS["year"], "trend": Column("Trend", "percent", 2)}
+        | {name: Column(labels[name], "money") for name in flows},
         layout="data",
         caption="Benefits are split between past and future service by unit credit.",
     )
