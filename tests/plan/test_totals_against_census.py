@@ -27,6 +27,7 @@ PLANS = {
     "teachers, to 65": ("scenarios/teachers", {"plan.coverage_ends": 65}),
     "corporate, opened": ("scenarios/corporate", {"plan.entrants": {}}),
     "corporate, closed": ("scenarios/corporate", {}),
+    "Texas": ("tests/studies/texas", {}),
 }
 
 
@@ -57,7 +58,9 @@ def hires_share(results, year=30):
 
 
 @pytest.mark.parametrize("name", PLANS)
-def test_totals_give_nearly_the_censuss_payments_and_costs(tmp_path, name):
+def test_totals_give_nearly_the_censuss_payments_and_costs(tmp_path, request, name):
+    if name == "Texas":
+        request.getfixturevalue("public_data")
     census, totals = both_routes(tmp_path, *PLANS[name])
     assert hires_share(totals) == pytest.approx(hires_share(census), abs=0.07)
     np.testing.assert_allclose(

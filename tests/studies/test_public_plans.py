@@ -22,6 +22,9 @@ def test_alaska_ties_to_its_published_valuation(alaska, public_data):
     )
     assert actives.tolist() == pytest.approx([768_698, 660_958], rel=0.05)
     assert ours["service_cost"] == pytest.approx(18_232, rel=0.12)
+    inactive = valuation.by_status.pv_benefits[["Deferred members", "Retirees and dependents"]] / 1000
+    assert inactive.tolist() == pytest.approx([231_669, 1_546_976], rel=0.05)
+    assert valuation.by_stream.pv_benefits["Drug subsidy"] / 1000 == pytest.approx(-414_179, rel=0.03)
     published = pd.read_csv(
         public_data / "plans" / "aktrs_2021_projected_benefits_000s.csv"
     ).healthcare_derived
