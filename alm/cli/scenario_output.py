@@ -11,6 +11,7 @@ from esg.common.output import output_file, output_folder
 if TYPE_CHECKING:
     from alm.report.pages import Report
     from esg.cascade.economy import Economy
+    from esg.cascade.economy_file import EconomyFile
 
 # The columns of each table that fit a terminal, under short headings.
 _ON_SCREEN = {
@@ -39,6 +40,15 @@ _ON_SCREEN = {
         "independent_normal_crps": "Independent",
     },
 }
+
+
+def open_economy(source: str) -> "EconomyFile":
+    from esg.cascade.economy_file import read_economy
+
+    loaded = read_economy(source)
+    for note in loaded.notes:
+        say(f"Note: {note}")
+    return loaded
 
 
 def publish_report(report: "Report", folder: Path, inputs: Iterable[Path]) -> None:

@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 from cyclopts import App, Parameter
 
 from alm.cli.options import Flag, Repeated, pairs
-from alm.cli.scenario_output import publish_economy, publish_report
+from alm.cli.scenario_output import open_economy, publish_economy, publish_report
 from alm.cli.terminal import progress_bar, say
 from esg.common.cells import as_number
 from esg.common.errors import bad_input
@@ -52,10 +52,10 @@ def generate(
     parameter_uncertainty
         Give each scenario its own draw of the parameters.
     """
-    from esg.cascade.economy_file import read_economy, read_stress
+    from esg.cascade.economy_file import read_stress
     from esg.files import export
 
-    source = read_economy(economy)
+    source = open_economy(economy)
     chosen, inputs = source.economy, list(source.paths)
     if stress is not None:
         chosen = chosen.stressed(read_stress(stress))
@@ -118,10 +118,9 @@ def calibrate(
     from alm.report.economy.calibration import calibration_report
     from esg.calibration.calibrate import calibrate as fit
     from esg.calibration.history import read_history
-    from esg.cascade.economy_file import read_economy
 
     _require_toml(out)
-    source, paths = read_economy(base), _expanded(files)
+    source, paths = open_economy(base), _expanded(files)
     history = read_history(paths, health)
     result = fit(
         history,
@@ -191,12 +190,11 @@ def target(
     from esg.calibration.class_names import Naming
     from esg.calibration.cma_file import read_assumptions
     from esg.calibration.target import target as solve
-    from esg.cascade.economy_file import read_economy
 
     _require_toml(out)
-    source, paths = read_economy(economy), _expanded(files)
+    source, paths = open_economy(economy), _expanded(files)
     durations, long_runs = (
-        _numbers(new_bond, "--new-bond", 1, 50),
+        _numbers(new_bond, "--new-bond", 0.01, 50),
         _numbers(long_run, "--long-run", -0.1, 0.24),
     )
     naming = Naming(pairs(map, "--map"), new, durations, ignore, ignore_others, long_runs)
@@ -235,7 +233,7 @@ def validate(
         COLUMN=SERIES, for a vendor's file, as in "CPI=inflation". Repeat for each.
     """
     from alm.report.economy.validation import BY_CHANCE, FEW_SCENARIOS, validation_report
-    from esg.cascade.economy_file import PRESETS, read_economy
+    from esg.cascade.economy_file import PRESETS
     from esg.files import read_sample
     from esg.validation.sample import Sample
     from esg.validation.validate import validate as check
@@ -245,7 +243,7 @@ def validate(
     if source in PRESETS or path.suffix.lower() == ".toml" or not (path.suffix or path.is_dir()):
         if map:
             raise bad_input("--map is for a scenario file, not an economy", "leave it out")
-        loaded = read_economy(source)
+        loaded = open_economy(source)
         sample, inputs = Sample.of(loaded.economy, **given), loaded.paths
     elif given:
         raise bad_input(f"--{next(iter(given))} is for an economy, not a scenario file", "leave it out")
@@ -300,10 +298,9 @@ def backtest(
     """
     from alm.report.economy.backtest import backtest_report
     from esg.calibration.history import read_history
-    from esg.cascade.economy_file import read_economy
     from esg.validation.backtest import backtest as run
 
-    source, paths = read_economy(base), _expanded(files)
+    source, paths = open_economy(base), _expanded(files)
     history = read_history(paths, health)
     with progress_bar() as report:
         result = run(

@@ -81,6 +81,8 @@ def read_market(settings: ScenarioSettings, sources: Sources) -> Market:
         loaded = read_economy(settings.economy, sources.folder)
         for path in loaded.paths:
             sources.record(path)
+        for note in loaded.notes:
+            sources.note(note.rstrip("."))
         economy = loaded.economy if settings.volatility else loaded.economy.without_volatility()
         return Market(
             economy, None, settings.count or DEFAULT_SCENARIOS, settings.years or DEFAULT_YEARS, settings.seed

@@ -5,7 +5,9 @@ it. Aiming at the horizon alone would be perverse: low returns would call for yi
 the curve aims, within limits, at the firm's returns both over the horizon and in the long run.
 """
 
+import re
 from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,24 +18,29 @@ from esg.calibration.pilot import SOLVING_SEED, run_pilot
 from esg.cascade.economy import Economy
 from esg.cascade.equities import MARKET
 from esg.cascade.generator import generate_block
+from esg.cascade.model import resolve
 from esg.cascade.views import TENOR_YEARS, Glide, by_year
 from esg.common.blocks import MOST_YEARS
+from esg.common.errors import InputError
 
 # For a parallel shift and a steepening of the long-run real curve: the most allowed, and the cost of a point
 # of each beside that of a point of one class's spread.
 _LIMITS, _COSTS = np.array([0.02, 0.0075]), np.array([0.3, 0.7])
 _CREDITS, _BETAS = (0.0, 0.5, 1.0, 2.0, 3.0, 4.5, 6.0), (0.0, 0.1, 0.2, 0.3, 0.4, 0.5)
+# What a new class's name says of it.
+_CURVES = {"real": r"\btips\b|inflation|\blinke[dr]|\bilbs?\b", "municipal": r"muni|tax exempt"}
+_GOVERNMENT = r"treasur|\bust\b|\bgov|\bstrips?\b|\btips\b"
+_WITH_CREDIT = r"credit|corp|emerging|\bem\b"
+_ZERO_COUPON = r"\bstrips?\b|\bzero"
 
 
 def add_bonds(economy: Economy, asked: Assumptions) -> Economy:
     """Set durations. A new class takes the credit exposure and beta that come nearest to its assumptions."""
     for name, row in asked.table[asked.table["duration"] > 0].iterrows():
-        terms = {"duration": float(row["duration"])}
+        terms: dict[str, Any] = {"duration": float(row["duration"])}
         if name not in economy.bonds:
-            trials = {
-                f"trial_{i}": terms | {"credit": credit, "beta": beta}
-                for i, (credit, beta) in enumerate(product(_CREDITS, _BETAS))
-            }
+            choices = _choices(economy, f"{row['name']} {name}", terms)
+            trials = {f"trial_{i}": choice for i, choice in enumerate(choices)}
             pilot = run_pilot(economy.changed({"bonds": trials, "risky": None}), asked.horizon, 10_000)
             misses = pd.DataFrame(
                 {
@@ -45,6 +52,38 @@ def add_bonds(economy: Economy, asked: Assumptions) -> Economy:
             terms = trials[(misses.loc[list(trials)] ** 2).sum(axis=1).idxmin()]
         economy = economy.changed({f"bonds.{name}.{key}": value for key, value in terms.items()})
     return economy
+
+
+def _choices(economy: Economy, name: str, terms: dict[str, Any]) -> list[dict[str, Any]]:
+    """The terms that a class of that name could have. Only zeros reach the longest durations."""
+
+    def says(pattern: str) -> bool:
+        return bool(re.search(pattern, re.sub(r"[\W_]+", " ", name.lower())))
+
+    def can_price(bond: dict[str, Any]) -> bool:
+        try:
+            resolve(economy.changed({"bonds": {"trial": bond}, "risky": None}))
+        except InputError:
+            return False
+        return True
+
+    terms = terms | {"curve": next((curve for curve, words in _CURVES.items() if says(words)), "treasury")}
+    terms["zero_coupon"] = says(_ZERO_COUPON) or not can_price(terms)
+    if (says(_GOVERNMENT) or terms["curve"] == "real") and not says(_WITH_CREDIT):
+        return [terms]
+    credits = [credit for credit in _CREDITS if can_price(terms | {"credit": credit})]
+    return [terms | {"credit": credit, "beta": beta} for credit, beta in product(credits, _BETAS)]
+
+
+def pricing(economy: Economy, name: str) -> str:
+    bond = economy.bonds[name]
+    curve = {"treasury": "Treasury", "real": "TIPS"}.get(bond.curve, bond.curve)
+    extras = [f"{bond.credit:g} times the AA spread"] * bool(bond.credit)
+    extras += [f"a beta of {bond.beta:g} on stocks"] * bool(bond.beta)
+    return (
+        f"{name} is priced as {'zero-coupon' if bond.zero_coupon else 'par'} bonds of duration "
+        f"{bond.duration:g} on the {curve} curve{', with ' * bool(extras)}{' and '.join(extras)}."
+    )
 
 
 def _section(name: str) -> str:
@@ -88,8 +127,8 @@ def solve_yields(economy: Economy, asked: Assumptions) -> Economy:
 def solve_spreads(economy: Economy, base: Economy, asked: Assumptions, grade: int) -> Economy:
     """Each class's spread over the horizon, and after it.
 
-    Unless a long-run return is stated, an old class goes back to the base's spread, and a new one keeps its
-    margin over cash.
+    Unless a long-run return is stated, an old class goes back to the base's spread. A new one with credit
+    risk keeps its margin over cash, and a new one without goes back to what its curve gives.
     """
     rows = asked.table[asked.table.index.isin(economy.bond_classes)]
     if rows.empty:
@@ -98,10 +137,11 @@ def solve_spreads(economy: Economy, base: Economy, asked: Assumptions, grade: in
     late, changes = long_run_bond_returns(economy, asked), {}
     for name, row in rows.iterrows():
         wanted = row["long_run_return"]
-        if np.isnan(wanted) and name not in base.bond_classes:
+        new = name not in base.bond_classes
+        if np.isnan(wanted) and new and (economy.bonds[name].credit or economy.bonds[name].beta):
             wanted = row["return"] + late["cash"] - means["cash"]
         if np.isnan(wanted):
-            after = by_year(base.setting(f"{_section(name)}.spread"))[-1]
+            after = 0.0 if new else by_year(base.setting(f"{_section(name)}.spread"))[-1]
         else:
             after = (1 + wanted) / (1 + late[name]) - 1
         start = (1 + row["return"]) / (1 + means[name]) - 1

@@ -63,6 +63,10 @@ def calibrate(
         raise bad_input(f"the window holds no data: {span}", "change --since or --until")
     fit = fit_cascade(window, base)
     notes = [*history.notes, *fit.notes]
+    if unknown := [
+        c for c in window if c.startswith("return_") and c.removeprefix("return_") not in base.classes
+    ]:
+        notes.append(f"Not classes of {base.name}, and so not fitted: {', '.join(unknown)}.")
     changes: dict[str, Any] = {
         "name": name,
         "targets": None,

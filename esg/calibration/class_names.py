@@ -14,9 +14,13 @@ from esg.common.cells import name_key
 from esg.common.errors import Problems, suggest
 
 INFLATION = "inflation"
-_INFLATION = re.compile(r"(us)?(price|cpi)?inflation(rate|cpi)?|(us)?cpiu?")
+_INFLATION = re.compile(
+    r"(us|expected|general|headline|price)*(inflation|cpiu?|consumerprice(s|index|inflation))"
+    r"(us|rate|assumption|inflation|cpiu?)*"
+)
 _BOND_WORDS = re.compile(r"bond|treasur|debt|fixed.income|high.yield|muni|\btips\b|\bcash\b", re.IGNORECASE)
 _LEAST_VOLATILITY = 0.03
+_MOST_NAMED = 8
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,14 @@ def by_class(assumptions: Assumptions, base: Economy, naming: Naming) -> Assumpt
                 table.loc[lookup[name_key(text)], column] = value
             else:
                 problems.add(f"'{text}' is not a row that is used", suggest(text, table.index), where=option)
+    if INFLATION in table.index and table.loc[INFLATION, "volatility"] == 0:
+        table.loc[INFLATION, "volatility"] = np.nan
+        notes.append(f"Inflation's volatility of zero is taken as not given, so that of {base.name} is kept.")
+    if "cash" in table.index and table.loc["cash", "duration"] <= 1:
+        table.loc["cash", "duration"] = np.nan
+    for name in table.index[table["duration"].between(0, 1, "neither")]:
+        table.loc[name, "duration"] = 1.0
+        notes.append(f"{name} is given the shortest duration that a bond class can have, 1 year.")
     for name, row in table.iterrows():
         new = name not in (*base.classes, INFLATION)
         bond = name in base.bond_classes or (new and row["duration"] > 0)
@@ -86,8 +98,9 @@ def by_class(assumptions: Assumptions, base: Economy, naming: Naming) -> Assumpt
         matrix, note = repaired(matrix)
         notes += [note] * bool(note)
     problems.raise_any()
-    if kept := [name for name in base.classes if name not in table.index]:
-        notes.append(f"Not in the assumptions, and still set as in {base.name}: {', '.join(kept)}.")
+    if left := [repr(row) for row in assumptions.table.index if row not in classes]:
+        more = f", and {len(left) - _MOST_NAMED} more" * (len(left) > _MOST_NAMED)
+        notes.append(f"Rows left out as asked: {', '.join(left[:_MOST_NAMED])}{more}.")
     matrix = matrix.set_axis(table.index).set_axis(table.index, axis=1)
     return Assumptions(table, matrix, assumptions.average, assumptions.horizon, tuple(notes))
 

@@ -10,17 +10,31 @@ import pandas as pd
 
 from esg.cascade.equities import Average
 from esg.common.arrays import Floats
-from esg.common.cells import name_key
+from esg.common.cells import as_number, name_key
 from esg.common.errors import Problems, bad_input
 from esg.common.tables import Table, read_table
 
 _COLUMNS = {
     "asset_class": ("asset", "class", "name", "asset classes"),
-    "volatility": ("vol", "stdev", "std dev", "sd", "standard deviation", "risk", "annualized volatility"),
-    "duration": (),
+    "volatility": tuple(
+        f"{kind} {word}"
+        for kind in ("", "annualized", "annual", "expected")
+        for word in (
+            "volatility",
+            "vol",
+            "standard deviation",
+            "std deviation",
+            "std dev",
+            "stdev",
+            "sd",
+            "risk",
+        )
+    ),
+    "duration": ("duration in years",),
     "long_run_return": ("long run",),
 }
 _KINDS = {"arithmetic": "arith", "geometric": "geo|comp[ou]+nd|cagr"}
+_NOT_TOTAL = r"(?<![a-z])(real|excess)(?![a-z])|(after|net of|over|above).(inflation|cash|cpi)"
 _MOST_ROWS = 300
 
 
@@ -58,11 +72,13 @@ def read_assumptions(
             found = {name: name for name in values if name in table}
             if heading := _return_column(table, others, average, horizon, return_column):
                 found["return"] = heading
-                if heading != "return":
+                if name_key(heading) != "return":
                     notes.append(f"Returns are from the column '{heading}' of {table.path.name}.")
+            if unread := [column for column in others if column != heading]:
+                notes.append(f"Columns of {table.path.name} that were not read: {', '.join(unread)}.")
             for name, column in found.items():
                 numbers = (
-                    table.numbers(column, low=1, high=50, optional=True)
+                    table.numbers(column, low=0, high=50, optional=True)
                     if name == "duration"
                     else _rates(table, column, name)
                 )
@@ -101,7 +117,8 @@ def _read(path: Path | str) -> Table:
 
 
 def _correlation_columns(table: Table, rows: list[str], names: dict[str, str]) -> dict[str, str]:
-    """Heading -> class. Columns are headed by a class's name, or by its row's number."""
+    """Heading -> class. Columns are headed by a class's name, by its row's number, or else stand in the
+    rows' order, as a diagonal of ones shows."""
     paired = {column: name_key(column) for column in table.columns if name_key(column) in names}
     numbered = {
         c: int(match[1]) for c in table.columns if (match := re.fullmatch(r"\(?(\d{1,3})(\.0+)?\)?", c))
@@ -111,6 +128,15 @@ def _correlation_columns(table: Table, rows: list[str], names: dict[str, str]) -
             message = f"the numbered columns do not run from 1 to {len(rows)}, the number of classes"
             raise bad_input(message, "head each with its class's name", file=table.path)
         paired = {column: rows[number - 1] for column, number in numbered.items()}
+    columns = [column for column in table.columns if column not in _COLUMNS]
+    if len(paired) < len(rows) > 1:
+        for block in (columns[i : i + len(rows)] for i in range(len(columns) - len(rows) + 1)):
+            in_order = dict(zip(block, rows, strict=True))
+            if paired.items() <= in_order.items() and all(
+                as_number(table.columns[column][i], True) == 1 or as_number(table.columns[column][i]) == 1
+                for i, column in enumerate(block)
+            ):
+                return in_order
     return paired
 
 
@@ -118,8 +144,6 @@ def _return_column(
     table: Table, columns: list[str], average: Average, horizon: int, chosen: str | None
 ) -> str | None:
     """The column of the right kind and horizon; of several years' editions, the latest."""
-    if chosen:
-        return next((column for column in columns if name_key(column) == name_key(chosen)), None)
 
     def matching(pattern: str, among: list[str]) -> list[str]:
         return [column for column in among if re.search(pattern, column, re.IGNORECASE)]
@@ -127,10 +151,22 @@ def _return_column(
     def number(pattern: str, column: str) -> int:
         return int(match[1]) if (match := re.search(pattern, column, re.IGNORECASE)) else 0
 
-    labeled = matching("|".join(_KINDS.values()), columns)
-    plain = [column for column in matching("return|mean", columns) if column not in labeled]
-    if not labeled and not plain:
+    if chosen:
+        columns = [column for column in columns if name_key(column) == name_key(chosen)]
+    returns = columns if chosen else matching("|".join([*_KINDS.values(), "return|mean"]), columns)
+    if not returns:
         return None
+    total = [column for column in returns if column not in matching(_NOT_TOTAL, returns)]
+    if not total:
+        message = f"the column '{returns[0]}' does not hold nominal total returns"
+        raise bad_input(message, "add inflation or cash back, and head the column return", file=table.path)
+    labeled = matching("|".join(_KINDS.values()), total)
+    plain = [column for column in total if column not in labeled]
+    if chosen:
+        if labeled and not matching(_KINDS[average], labeled):
+            message = f"the column '{labeled[0]}' does not hold {average} returns"
+            raise bad_input(message, "correct --returns or --return-column", file=table.path)
+        return total[0]
     fitting = matching(_KINDS[average], labeled) or plain
     fitting = [c for c in fitting if number(r"(?<!\d)(\d{1,2})[ _-]*y", c) in (0, horizon)]
     latest = max((number(r"((?:19|20)\d\d)", column) for column in fitting), default=0)

@@ -110,8 +110,9 @@ def _by_year(source: Source, notes: list[str]) -> Source:
     values = source.values
     if not isinstance(values.index, pd.DatetimeIndex):
         return source
-    # Daily data count only if they reach the month's end; monthly data are dated on the 1st.
-    values = values[(values.index.day >= 24) | bool(np.all(values.index.day == 1))]
+    # Daily data count only if they reach the month's end; monthly data may bear any of its days.
+    one_a_month = len(values) > 12 and values.index.to_period("M").is_unique
+    values = values[(values.index.day >= 24) | one_a_month | bool(np.all(values.index.day == 1))]
     monthly = values.resample("MS").last()
     missing = monthly.isna()
     short = missing & (missing.groupby((~missing).cumsum()).transform("sum") <= _LONGEST_GAP)

@@ -29,6 +29,7 @@ _DATES = {"date": ("observation_date", "sasdate")}
 _TENOR = re.compile(r"(\d+) ?(m|y)(?:o|r|onth|ear)s?", re.IGNORECASE)
 _GAPS = ("", ".", "na", "n/a", "#n/a", "nd", "-")
 _TOP = 40
+_LOW_YEARS = 8
 # Where files overlap, the lowest rank is used. Shiller comes last because his prices are monthly averages.
 USERS_OWN, YEAR_END, MONTHLY, SECOND_HAND, LAST_RESORT = range(5)
 
@@ -82,13 +83,27 @@ def _numbers(table: Table, column: str, low: float, high: float) -> np.ndarray:
     return table.numbers(column, low=low, high=high, optional=True)
 
 
-def _published(table: Table, column: str, name: str) -> np.ndarray:
-    """Index levels as they are; yields from percent, unless the cells or the heading already say so."""
-    if name.endswith("cpi"):
-        return _numbers(table, column, 1, 1e5)
-    values = _numbers(table, column, -5, 25)
-    marked = "%" in table.headings[column] or any("%" in text for text in table.text(column))
-    return values if marked else values / 100
+def _published(table: Table, names: dict[str, str], dates: np.ndarray) -> dict[str, pd.Series]:
+    """Index levels as they are, and yields from percent, unless a sign or their size shows otherwise."""
+    found, bare = {}, []
+    for column, name in names.items():
+        index = name.endswith("cpi")
+        found[name] = pd.Series(_numbers(table, column, *((1, 1e5) if index else (-5, 25))), dates)
+        if not index and "%" not in "".join([table.headings[column], *table.text(column)]):
+            bare.append(name)
+    # Excel holds a cell shown as 4.25% as 0.0425. In percent, only short or real yields stay so low, and
+    # only for a few years.
+    telling = {"yield_10y", "baa"} & set(bare) and not _is_real_curve(table, names)
+    long = len(np.unique(dates.astype("datetime64[Y]"))) > _LOW_YEARS
+    decimals = (telling or long) and not any(found[name].abs().max() > 0.2 for name in bare)
+    return found | {name: found[name] / 100 for name in bare if not decimals}
+
+
+def _is_real_curve(table: Table, names: dict[str, str]) -> bool:
+    """The Treasury heads its real curve as it does the nominal one, but TIPS start at five years."""
+    tenors = {name for column, name in names.items() if _TENOR.fullmatch(column)}
+    from_five = {"yield_5y", "yield_7y"} <= tenors and not tenors & {"yield_1y", "yield_2y", "yield_3y"}
+    return bool(tenors) and (from_five or bool(re.search(r"(?<![a-z])real(?!ly)", table.path.stem.lower())))
 
 
 def _dated(file: _File, sheet: Sheet, header: int) -> list[Source]:
@@ -101,18 +116,16 @@ def _dated(file: _File, sheet: Sheet, header: int) -> list[Source]:
     firsts = len(texts) > 12 and all(re.match(r"0?1[/.-]\d{1,2}[/.-]", text) for text in texts)
     proven = any(re.match(r"(1[3-9]|2\d|3[01])[/.-]\d{1,2}[/.-]", text) for text in texts)
     dates = table.dates("date", datetime.date.today(), day_first=firsts or proven)
-    found = {}
+    names = {}
     for column in table.columns:
         tenor = _TENOR.fullmatch(column)
         name = _NAMES.get(name_key(file.path.stem if name_key(column) == "value" else column))
         if name := f"yield_{tenor[1]}{tenor[2].lower()}" if tenor else name:
-            found[name] = pd.Series(_published(table, column, name), dates)
+            names[column] = name
+    found = _published(table, names, dates)
     table.problems.raise_any()
-    # TIPS start at five years, and the Treasury's real curve heads its columns as the nominal one does.
-    real = "real" in file.path.stem.lower() or (
-        "yield_5y" in found and not {"yield_1y", "yield_2y"} & found.keys()
-    )
-    real = real and any(map(_TENOR.fullmatch, table.columns))
+    if real := _is_real_curve(table, names):
+        file.notes.append(f"{file.path.name} is read as the yields of TIPS.")
     daily = not np.all(pd.DatetimeIndex(dates).day == 1)
     return [
         Source("real_" * real + n, values, file.path, YEAR_END if daily else MONTHLY)
@@ -137,11 +150,15 @@ def _yearly(file: _File, sheet: Sheet, header: int) -> list[Source]:
     table = file.table(sheet, {"year": (), **dict.fromkeys(YEARLY_COLUMNS, ())})
     years = table.numbers("year", low=1800, high=2200)
     table.flag(pd.Series(years).duplicated().to_numpy(), "year", "{} appears twice", "keep one row a year")
-    found = {}
+    found, unread = {}, []
     for column in table.columns:
         name = re.sub(r"\W+", "_", column.lower()).strip("_")
         if name in YEARLY_COLUMNS or name.startswith("return_"):
             found[name] = _numbers(table, column, *((-0.3, 0.5) if name in YEARLY_COLUMNS else (-0.99, 3)))
+        elif column != "year":
+            unread.append(column)
+    if found and unread:
+        file.notes.append(f"Columns of {file.path.name} that were not read: {', '.join(unread)}.")
     table.problems.raise_any()
     return [
         Source(name, pd.Series(values, years.astype(int)), file.path, USERS_OWN)

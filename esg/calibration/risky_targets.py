@@ -4,6 +4,7 @@ Each class keeps expected inflation and its share of the episodes. Its betas on 
 shocks come as near as they can to its correlations with inflation and bonds. The residuals supply the rest.
 """
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from esg.cascade.drivers import shock
 from esg.cascade.economy import Economy
 from esg.cascade.equities import LINKS, MARKET
 from esg.common.arrays import Floats
+from esg.common.errors import InputError
 
 _LINK_ROWS = np.array([shock(name) for name in LINKS.values()])
 _RIDGE = 0.1  # holds betas near where they start when the correlations say little about them
@@ -103,12 +105,22 @@ def _solve_once(
         numbers |= dict(zip(LINKS, share * full[i], strict=True))
         changes |= {f"risky.{name}.{key}": round(float(value), 4) + 0.0 for key, value in numbers.items()}
         changes[f"risky.{name}.correlations"] = dict(zip(names[:i], possible[i, :i].tolist(), strict=True))
-    for name, other in economy.risky.items():
-        if name not in names:
-            changes[f"risky.{name}.correlations"] = {
-                k: v for k, v in other.correlations.items() if k not in names
-            }
-    return economy.changed(changes)
+    for share in (1.0, 0.75, 0.5, 0.25):
+        with suppress(InputError):
+            return economy.changed(_with_other_classes(economy, changes, names, share))
+    return economy.changed(_with_other_classes(economy, changes, names, 0.0))
+
+
+def _with_other_classes(
+    economy: Economy, changes: dict[str, Any], names: list[str], share: float
+) -> dict[str, Any]:
+    """Between a class that is set and one that is not, `share` of the residuals' correlation stays."""
+    merged = dict(changes)
+    for name, risky in economy.risky.items():
+        key, is_set = f"risky.{name}.correlations", name in names
+        across = {k: round(share * v, 6) for k, v in risky.correlations.items() if (k in names) != is_set}
+        merged[key] = changes.get(key, risky.correlations) | across
+    return merged
 
 
 def _market(economy: Economy, pilot: Pilot, variance: float, scale: float, betas: Any) -> Economy:

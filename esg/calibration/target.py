@@ -85,7 +85,8 @@ def target(
     )
     finish = {"name": name, "description": description, "targets": targets, "standard_errors": errors}
     economy = economy.changed({key: getattr(base, key) for key in _SWITCHES} | finish)
-    notes = (*asked.notes, *_warnings(classes, correlations))
+    new_bonds = [bond_targets.pricing(economy, n) for n in economy.bonds if n not in base.bonds]
+    notes = (*asked.notes, *new_bonds, *_unasked(base, asked, check), *_warnings(classes, correlations))
     return Targeting(economy, asked, classes, correlations, check.scenarios, notes)
 
 
@@ -200,6 +201,16 @@ def _compare_pairs(economy: Economy, asked: Assumptions, check: Pilot) -> pd.Dat
         for second in names[i + 1 :]
     ]
     return pd.DataFrame(rows, columns=["first", "second", "asked", "simulated", "both_risky"])
+
+
+def _unasked(base: Economy, asked: Assumptions, check: Pilot) -> list[str]:
+    means = check.mean(asked.average)
+    kept = [f"{name} {means[name]:.1%}" for name in base.classes if name not in asked.table.index]
+    note = (
+        f"Classes that are not in the assumptions keep the settings of {base.name}, and move with inflation, "
+        f"the curves and US stocks. Over the horizon they return: {', '.join(kept)}."
+    )
+    return [note] * bool(kept)
 
 
 def _warnings(classes: pd.DataFrame, correlations: pd.DataFrame) -> list[str]:

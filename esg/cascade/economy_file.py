@@ -30,18 +30,29 @@ _ALTERNATIVES = (set(MEAN_PATHS), {"real_growth", "alpha", "expected_return"})
 class EconomyFile:
     economy: Economy
     paths: tuple[Path, ...]  # every file of the user's that was read
+    notes: tuple[str, ...]  # on how a trend table was read
 
 
 def read_economy(source: str | Path, folder: Path = Path()) -> EconomyFile:
     """A preset by name, or a file whose path is relative to `folder`."""
     paths: list[Path] = []
-    data = _read_settings(source, folder, paths)
+    data, notes = _read_settings(source, folder, paths), list[str]()
+    health, yields = data.get("health"), data.get("yields")
+    # Read last, so that calendar years are counted from the date of the final curves.
+    if (
+        isinstance(health, dict)
+        and isinstance(table := health.get("trend"), Path)
+        and isinstance(yields, dict)
+    ):
+        start = parse_settings(Yields, yields, paths[0], "yields").date
+        health["trend"] = read_trend_table(table, start, notes)
+        paths.append(split_source(table)[0])
     problems = Problems(paths[0] if paths else str(source))
     with problems.gather():
         economy = parse_settings(Economy, data)
         resolve(economy)
     problems.raise_any()
-    return EconomyFile(economy, tuple(paths))
+    return EconomyFile(economy, tuple(paths), tuple(notes))
 
 
 def read_stress(source: str | Path, folder: Path = Path()) -> Stress:
@@ -73,12 +84,9 @@ def _read_settings(source: str | Path, folder: Path, paths: list[Path]) -> dict[
         fix = 'to change only some settings of a preset, start the file with base = "us-2026"'
         raise bad_input("this is not a whole economy", fix, file=path)
     data.setdefault("name", path.stem)
-    health, yields = data.get("health"), data.get("yields")
-    if isinstance(health, dict) and isinstance(health.get("trend"), str) and isinstance(yields, dict):
-        table = path.parent / health["trend"].replace("\\", "/")
-        if re.search(r"\.[A-Za-z]", health["trend"]):
-            health["trend"] = read_trend_table(table, parse_settings(Yields, yields, path, "yields").date)
-            paths.append(split_source(table)[0])
+    trend = health.get("trend") if isinstance(health := data.get("health"), dict) else None
+    if isinstance(trend, str) and re.search(r"\.[A-Za-z]", trend):
+        data["health"]["trend"] = path.parent / trend.replace("\\", "/")
     return data
 
 

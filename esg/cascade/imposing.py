@@ -1,7 +1,8 @@
 """Stress paths: in each year, the shocks that put a stage on its path, stage by stage down the cascade.
 
 A stage's own shocks make up the gap, each in proportion to its variance. Inflation's include the surge, so
-imposed inflation hurts stocks and lifts real yields as drawn inflation does on average.
+imposed inflation hurts stocks and lifts real yields as drawn inflation does on average. Imposed credit
+spreads move stocks as drawn spreads do, crashes included.
 """
 
 import numpy as np
@@ -41,10 +42,42 @@ def impose(model: Model, stress: Stress, year: int, drivers: Floats) -> None:
     hit_flow("health_inflation", stress.health_inflation or changed, ("health",))
     if targets := _yield_targets(model, stress, year):
         _impose_yields(model, targets, year, drivers, variances)
+    if year < len(stress.real_yield_10y or stress.real_yield_10y_change):
+        _impose_real_yield(model, stress, year, drivers)
     if year < len(stress.credit_multiple):
         target = np.log(stress.credit_multiple[year]) + model.credit_convexity[year + 1]
-        hit(model.dynamics.transition[..., STATES.index("credit"), :], target, ("credit",))
+        row = model.dynamics.transition[..., STATES.index("credit"), :]
+        gap = target - apply(row, drivers)
+        hit(row, target, ("credit",))
+        drivers[N + SHOCKS.index("stocks")] += _beta_through_crashes(model, variances) * gap
     hit_flow(MARKET, stress.returns.get(MARKET, ()), ("stocks",))
+
+
+def _beta_through_crashes(model: Model, variances: Floats) -> float:
+    """What crashes add to stocks' beta on a move in spreads. `credit_beta` is for the other years alone."""
+    credit, stocks = model.economy.credit, model.economy.stocks
+    crash, own = (variances[SHOCKS.index(name)] for name in ("crash", "credit"))
+    covariance = credit.crash_jump * stocks.crash_jump * crash + stocks.credit_beta * own
+    return covariance / (credit.crash_jump**2 * crash + own) - stocks.credit_beta
+
+
+def _impose_real_yield(model: Model, stress: Stress, year: int, drivers: Floats) -> None:
+    """The nominal curve is set by now, so breakeven inflation makes up the gap."""
+
+    def real_yield(date: int, state: Floats) -> Floats:
+        nominal = model.economy.yields.floored(model.shadow[date][:, None] + model.nominal_loadings @ state)
+        real = nominal - model.breakeven[date][:, None] - model.breakeven_loadings @ state
+        return Curve(TENORS, real[None]).par_yield(0, 10)
+
+    today = 0.0 if stress.real_yield_10y else real_yield(0, np.zeros((N, 1)))[0]
+    wanted = today + (stress.real_yield_10y or stress.real_yield_10y_change)[year]
+    effect = -model.breakeven_loadings[np.searchsorted(TENORS, 10), STATES.index("premium")]
+    for _ in range(_MOST_STEPS):
+        gap = wanted - real_yield(year + 1, model.dynamics.step(drivers))
+        if np.abs(gap).max() < 1e-12:
+            return
+        drivers[N + SHOCKS.index("premium")] += gap / effect
+    raise bad_input(f"no curve has the real yield of year {year + 1}", "make it milder", where="stress")
 
 
 def _yield_targets(model: Model, stress: Stress, year: int) -> dict[float, float]:

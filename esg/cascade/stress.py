@@ -27,6 +27,8 @@ class Stress(Settings):
     yield_1y_change: Rates = ()
     """The par yield at the year's end less today's."""
     yield_10y_change: Rates = ()
+    real_yield_10y: Rates = ()
+    real_yield_10y_change: Rates = ()
     credit_multiple: Multiples = ()
     """Credit spreads at the year's end, as a multiple of their mean path."""
     returns: dict[str, Returns] = Field(default_factory=dict)
@@ -34,7 +36,7 @@ class Stress(Settings):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        for level in ("health_inflation", "yield_1y", "yield_10y"):
+        for level in ("health_inflation", "yield_1y", "yield_10y", "real_yield_10y"):
             if getattr(self, level) and getattr(self, f"{level}_change"):
                 raise ValueError(f"{level} and {level}_change both set the same rate; keep one")
         if not self.years:
@@ -54,7 +56,7 @@ class Stress(Settings):
 
 
 # December to December. CPI and medical CPI: BLS. Yields, and Baa less the 10-year: December averages, from
-# FRED-MD. Stocks: the S&P 500 with dividends, from Aswath Damodaran.
+# FRED-MD and, for TIPS, FRED's FII10. Stocks: the S&P 500 with dividends, from Aswath Damodaran.
 # Medical CPI leaves out growth in the use of care, so its level would read as a fall in a plan's trend. What
 # is replayed is its change from the year before the episode.
 REPLAYS: dict[str, dict[str, object]] = {
@@ -71,6 +73,7 @@ REPLAYS: dict[str, dict[str, object]] = {
         "health_inflation_change": (-0.025,),
         "yield_1y_change": (-0.0277,),
         "yield_10y_change": (-0.0168,),
+        "real_yield_10y_change": (0.0038,),
         "credit_multiple": (2.36,),
         "returns": {"us_large": (-0.366,)},
     },
@@ -79,6 +82,7 @@ REPLAYS: dict[str, dict[str, object]] = {
         "health_inflation_change": (0.004, 0.022),
         "yield_1y_change": (0.0020, 0.0458),
         "yield_10y_change": (0.0054, 0.0269),
+        "real_yield_10y_change": (-0.0001, 0.0234),
         "credit_multiple": (0.82, 0.88),
         "returns": {"us_large": (0.285, -0.180)},
     },

@@ -10,17 +10,19 @@ from esg.common.tables import read_table
 from esg.scenarios import OUTLOOK_YEARS
 
 _COLUMNS = {
-    "year": ("calendar year", "fiscal year", "plan year", "years"),
+    "year": ("calendar year", "fiscal year", "fiscal year ending", "fy", "fye", "plan year", "years"),
     "trend": ("rate", "trend rate", "health trend", "medical trend", "health inflation", "increase"),
 }
 # 2030, 2031-2035, 2075+ or "2075 and later"
 _YEARS = re.compile(r"(?:FY ?)?(\d{1,4})(?:\.0+)?(?:\s*(?:[-\u2013]|to)\s*(\d{1,4})|\s*\+|\s+(?:and|&) \w+)?")
+_FISCAL = re.compile(r"fiscal|\bFY", re.IGNORECASE)
 
 
-def read_trend_table(path: Path, start: datetime.date) -> tuple[float, ...]:
+def read_trend_table(path: Path, start: datetime.date, notes: list[str]) -> tuple[float, ...]:
     """Rates for years 1, 2 and so on, with straight lines across years that the table skips.
 
-    A calendar year's rate goes to the projection year that holds its July 1.
+    A calendar year's rate goes to the projection year that holds its July 1. A fiscal year is named for the
+    year in which it ends, as a projection year then is. What is passed over is added to `notes`.
     """
     table = read_table(path, _COLUMNS, required=_COLUMNS)
     rates = table.numbers("trend", low=-0.1, high=0.24)
@@ -34,15 +36,22 @@ def read_trend_table(path: Path, start: datetime.date) -> tuple[float, ...]:
     overlaps = spans[:, 1] < spans[:, 0]
     overlaps[order[1:]] |= spans[order[1:], 0] <= spans[order[:-1], 1]
     table.flag(overlaps, "year", "{} repeats a year or runs backward", "give each year one rate")
-    first = (
-        start.year + (start.month >= 7 and start != start.replace(month=7, day=1))
-        if spans.max() > 1000
-        else 1
-    )
+    first = 1
+    if spans.max() > 1000:
+        fiscal = _FISCAL.search(" ".join([table.headings["year"], *table.text("year")]))
+        first = start.year + ((start.month, start.day) > ((1, 1) if fiscal else (7, 1)))
+        kind = "the fiscal year that ends in " if fiscal else ""
+        passed = " Earlier rows are passed over." if spans[:, 1].min() < first else ""
+        table.notes.append(f"{table.path.name}: year 1 takes the rate of {kind}{first}.{passed}".rstrip("."))
+    elif spans.min() == 0:
+        table.problems.add("the years count from 0", "call the first year after the start year 1")
     if not first - 100 <= spans.min() <= first:
         table.problems.add(
             f"the table starts in {spans.min()}, and the first year is {first}", "add that year"
         )
     table.problems.raise_any()
+    if unread := [heading for name, heading in table.headings.items() if name not in _COLUMNS]:
+        table.notes.append(f"{table.path.name}: columns that were not read: {', '.join(unread)}")
+    notes += [f"{note}." for note in table.notes]
     years = first + np.arange(np.clip(spans.max() - first + 1, 1, OUTLOOK_YEARS))
     return tuple(np.interp(years, spans[order].ravel(), np.repeat(rates[order], 2)).tolist())

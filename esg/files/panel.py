@@ -20,6 +20,7 @@ FLOW = re.compile(r"inflation|health_inflation|(return|income)_\w+")
 _OURS = re.compile(
     rf"scenario|year|month|quarter|{FLOW.pattern}|{CURVE.pattern}|(inflation|health)_outlook_\d+"
 )
+_MOST_YEARLY = {"inflation": 0.06, "health_inflation": 0.13, "return_cash": 0.09}
 _CLOCKS = {"year": 1, "quarter": 4, "month": 12}
 
 
@@ -44,10 +45,11 @@ def read_panel(path: Path | str, columns: Mapping[str, str] | None = None) -> Pa
     headings, percent = _match(source, columns or {})
     values = source.read(headings)
     values |= {name: values[name] / 100 for name in percent}
+    notes = list(source.notes)
     if source.steps_per_year:
         series, steps = values, source.steps_per_year
     else:
-        series, steps = _arrange(values, source.paths[0])
+        series, steps = _arrange(values, source.paths[0], notes)
     unused = tuple(heading for heading in source.headings if heading not in headings.values())
     problems = Problems(source.paths[0])
     if not series:
@@ -55,7 +57,9 @@ def read_panel(path: Path | str, columns: Mapping[str, str] | None = None) -> Pa
     for name, rates in series.items():
         if FLOW.fullmatch(name):
             rates[0] = np.nan
-        _check(name, rates, steps, headings[name], problems)
+        if _check(name, rates, steps, headings[name], problems) and not source.about:
+            in_percent = name in percent or "%" in headings[name]
+            _check_form(name, rates[1:], steps, in_percent, headings[name], problems)
     lengths = {rates.shape for rates in series.values()}
     if len(lengths) > 1:
         problems.add("the series differ in their counts of scenarios or months", "use files from one run")
@@ -66,7 +70,7 @@ def read_panel(path: Path | str, columns: Mapping[str, str] | None = None) -> Pa
             f"the file covers {(len(rates) - 1) / steps:g} years", f"give 1 to {2 * MOST_YEARS} whole years"
         )
     problems.raise_any()
-    return Panel(series, steps, source.about, source.paths, unused, tuple(source.notes))
+    return Panel(series, steps, source.about, source.paths, unused, tuple(notes))
 
 
 def _match(source: Source, columns: Mapping[str, str]) -> tuple[dict[str, str], list[str]]:
@@ -99,6 +103,8 @@ def _match(source: Source, columns: Mapping[str, str]) -> tuple[dict[str, str], 
     own: dict[str, str] = {}
     for heading in source.headings:
         name = re.sub(r"[^\w.]+", "_", heading.lower()).strip("_")
+        if name in _CLOCKS and _CLOCKS.keys() & mapped.keys():
+            continue  # the mapping has said which column tells the time
         if _OURS.fullmatch(name) and name not in mapped and heading not in mapped.values():
             if name in own:
                 raise bad_input(f"two columns mean {name}", "remove or rename one", file=source.paths[0])
@@ -106,16 +112,14 @@ def _match(source: Source, columns: Mapping[str, str]) -> tuple[dict[str, str], 
     return own | mapped, percent
 
 
-def _arrange(values: dict[str, Floats], path: Path) -> tuple[dict[str, Floats], int]:
+def _arrange(values: dict[str, Floats], path: Path, notes: list[str]) -> tuple[dict[str, Floats], int]:
     """Rows in any order become a full grid of dates and scenarios, or the first gap is named."""
     clocks = [name for name in _CLOCKS if name in values]
     problems = Problems(path)
     for name in ["scenario"] * ("scenario" not in values) + ["year"] * (not clocks):
         problems.add(f"no column named '{name}'", f"map the file's own column to {name}")
     if len(clocks) > 1:
-        problems.add(
-            f"both {' and '.join(clocks)} tell the time", "keep one column that counts from the start"
-        )
+        problems.add(f"both {' and '.join(clocks)} tell the time", "map the one that counts from the start")
     problems.raise_any()
     labels, times = values.pop("scenario"), values.pop(clocks[0]) / _CLOCKS[clocks[0]]
     if np.isnan(times).any() or pd.isna(labels).any():
@@ -125,9 +129,7 @@ def _arrange(values: dict[str, Floats], path: Path) -> tuple[dict[str, Floats], 
     which, names = pd.factorize(labels, sort=True)
     dates = np.unique(np.round(times, 3))
     steps = round(1 / np.median(np.diff(dates))) if len(dates) > 1 else 1
-    if dates[0] > 1000:  # calendar years: the first is the start only if it has no flows
-        flows = [rates[times == times.min()] for name, rates in values.items() if FLOW.fullmatch(name)]
-        times = times - times.min() + (1 / max(steps, 1) if np.any(np.nan_to_num(flows)) else 0)
+    times = _from_start(times, values, 1 / max(steps, 1), path, notes)
     position = np.round(times * steps).astype(int)
     if (
         steps not in _CLOCKS.values()
@@ -155,8 +157,56 @@ def _arrange(values: dict[str, Floats], path: Path) -> tuple[dict[str, Floats], 
     return series, steps
 
 
-def _check(name: str, rates: Floats, steps: int, heading: str, problems: Problems) -> None:
-    """Catch gaps, and units that would pass for numbers: percent, index levels, annualized months."""
+def _from_start(
+    times: Floats, values: dict[str, Floats], step: float, path: Path, notes: list[str]
+) -> Floats:
+    """Years since the start. Whatever its label, the first date is the start if nothing is drawn by it."""
+    earliest, first = times.min(), times == times.min()
+
+    def differ(rows: np.ndarray, kind: re.Pattern[str]) -> bool:
+        return any(np.ptp(np.nan_to_num(v[rows])) > 1e-9 for n, v in values.items() if kind.fullmatch(n))
+
+    flows = [np.nan_to_num(rates[first]) for name, rates in values.items() if FLOW.fullmatch(name)]
+    drawn_later = differ(times == times.max(), FLOW) or differ(times == times.max(), CURVE)
+    nothing_drawn = not (differ(first, FLOW) or differ(first, CURVE))
+    if earliest == 0 and differ(first, FLOW):
+        fix = "year 0 is the start: call the first year of returns and inflation year 1"
+        raise bad_input("flows at year 0 differ between scenarios", fix, file=path)
+    if differ(first, FLOW) and differ(times == times.max(), CURVE) and not differ(first, CURVE):
+        fix = "give yields at each step's end, with today's in a row for year 0"
+        raise bad_input("the yields seem to be those at the start of each step", fix, file=path)
+    if earliest > 1000:
+        is_start = nothing_drawn if drawn_later else not np.any(flows)
+    elif abs(earliest - step) < 0.001:
+        is_start = nothing_drawn and drawn_later and not np.any(flows)
+    elif not (is_start := earliest == 0):
+        return times
+    if is_start and earliest:
+        notes.append(f"{path.name}: the first date is the same in every scenario, and is taken as the start")
+    if is_start and np.any(flows):
+        notes.append(f"{path.name}: the flows on the starting date are past, and are passed over")
+    return times - earliest + (0 if is_start else step)
+
+
+def _check_form(
+    name: str, rates: Floats, steps: int, in_percent: bool, heading: str, problems: Problems
+) -> None:
+    """Rates of a possible size that are still not what the name says."""
+    typical, path, where = np.median(rates), rates.mean(axis=1), f"column '{heading}'"
+    flow = FLOW.fullmatch(name)
+    yearly = typical * (steps if flow else 1)
+    if in_percent and abs(yearly) < 0.002 and 0 < np.abs(rates).max() < 0.015:
+        message = f"read as percent, the rates are typically {yearly:.3%} a year"
+        problems.add(message, "they are decimals already: take the % off the heading or mapping", where=where)
+    elif flow and len(path) >= 5 and 0 < path[0] < path[-1] / 4 and np.all(np.diff(path) > path[0] / 4):
+        problems.add("the rates seem to be cumulative", "give each step's own rate", where=where)
+    elif flow and steps > 1 and len(path) > 5 * steps and yearly > _MOST_YEARLY.get(name, 0.22):
+        message = f"the rates come to {yearly:.0%} a year, so they seem to be annualized"
+        problems.add(message, "give each step's own rate, or yearly rows", where=where)
+
+
+def _check(name: str, rates: Floats, steps: int, heading: str, problems: Problems) -> bool:
+    """Catch gaps, and units that would pass for numbers: percent, index levels. True for sound rates."""
     rows = rates[steps::steps] if "outlook" in name else rates[1:]
     where = f"column '{heading}'"
     if not np.isfinite(rows).all():
@@ -178,3 +228,6 @@ def _check(name: str, rates: Floats, steps: int, heading: str, problems: Problem
                 "flows are simple rates for one step, not factors or annualized",
                 where=where,
             )
+        else:
+            return True
+    return False

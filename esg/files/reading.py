@@ -8,18 +8,23 @@ from pathlib import Path
 import numpy as np
 
 from esg.cascade.economy import Economy
+from esg.cascade.generator import generate
 from esg.common.arrays import Floats
+from esg.common.blocks import BLOCK_SIZE, MOST_YEARS
 from esg.common.errors import Problems, bad_input
+from esg.files.about import About
 from esg.files.curves import read_curve
 from esg.files.panel import CURVE, FLOW, Panel, read_panel
 from esg.scenarios import CURVE_PREFIXES, OUTLOOK_YEARS, OUTLOOKS, Curve, Outlook, ScenarioSet, tenor_label
 from esg.validation.sample import Sample
 
 _BOND = re.compile(
-    r"bond|cash|money|bill|tips|treasur|muni|fixed|credit|debt|high_yield|intgov|linker|(^|_)agg($|_)"
+    r"bond|cash|money|bill|tips|treasur|muni|fixed|credit|debt|high_yield|intgov|linker|govt|government"
+    r"|(^|_)(agg|aggregate|corp|corporates?|gov|ust|strips|ldi|hy|ig|mbs|fi)($|_)"
 )
 _CORPORATE_SPREAD, _MUNICIPAL_RATIO, _DIVIDEND_YIELD = 0.008, 0.9, 0.02
 _LAST_YEARS = 10
+_ROUNDING = 0.0001  # Excel saves a CSV as shown, to 0.01%
 _MONTHLY_INFLATION = 0.006
 
 
@@ -93,8 +98,15 @@ def read_scenarios(path: Path | str, columns: Mapping[str, str] | None = None) -
             f"Inflation in the scenario file averages {mean:.2%} a year. If its rows are "
             "months, map them to month."
         )
-    # Without its outlook columns, nothing shows that the file is still what the description says.
-    economy, seed = (about.economy, about.seed) if about and all(outlooks) else (None, None)
+    economy, seed = None, None
+    if about and all(outlooks):
+        if _is_as_made(scenarios, about):
+            economy, seed = about.economy, about.seed
+        else:
+            notes.append(
+                f"The file's classes, returns or yields are no longer those of {about.economy.name}. "
+                "Expected returns are measured on the file."
+            )
     return ScenarioFile(scenarios, economy, seed, panel.paths, tuple(notes), outlooks[1] is not None)
 
 
@@ -117,6 +129,20 @@ def read_sample(
     lowest = np.nanmin(panel.series["yield_1y"]) if "yield_1y" in series else None
     economy, seed = (panel.about.economy, panel.about.seed) if panel.about else (None, None)
     return Sample(Path(path).name, series, economy, seed, lowest, tuple(_passed_over(panel))), panel.paths
+
+
+def _is_as_made(scenarios: ScenarioSet, about: About) -> bool:
+    """A study measures expected returns on a file's economy, so the file must still be that economy's."""
+    if scenarios.classes != about.economy.classes or scenarios.years > MOST_YEARS:
+        return False
+    held = scenarios.select(slice(BLOCK_SIZE)).annual()
+    made = generate(about.economy, scenarios=held.count, years=held.years, seed=about.seed)
+    if not np.array_equal(held.nominal.tenors, made.nominal.tenors):
+        return False
+    return all(
+        np.abs(gaps).max() < 20 * _ROUNDING and np.abs(gaps.mean(axis=(0, 2))).max() < _ROUNDING
+        for gaps in (held.returns - made.returns, held.nominal.zeros - made.nominal.zeros)
+    )
 
 
 def _passed_over(panel: Panel) -> list[str]:

@@ -12,6 +12,7 @@ from esg.validation.sample import Sample, with_error
 STOCKS, BONDS = "return_us_large", "return_core_bonds"
 RARE = 1 / 150
 NOT_RUN = "not run"
+_YEARS_TO_DIFFER = 3  # over fewer, rounded returns repeat by chance
 # Gross wealth factors, percentile -> years -> factor. American Academy of Actuaries, C-3 Phase 2 report, June
 # 2005, Table 1. The left tail is a requirement. The right tail assumes a mean of 8.75%, so it only informs.
 ACADEMY = {
@@ -38,6 +39,14 @@ def _change_sd(a: Floats) -> float:
     return float(np.diff(a, axis=0).std()) if len(a) > 1 else np.nan
 
 
+def _autocorrelation(a: Floats) -> float:
+    return correlation(a[1:], a[:-1])
+
+
+def _repeated(a: Floats) -> float:
+    return 1 - np.unique(a, axis=1).shape[1] / a.shape[1] if len(a) >= _YEARS_TO_DIFFER else 0.0
+
+
 @dataclass(frozen=True)
 class Fact:
     name: str
@@ -50,14 +59,7 @@ class Fact:
 
 FACTS = (
     Fact("Inflation: standard deviation", ("inflation",), np.std, 0.014, 0.029),
-    Fact(
-        "Inflation: autocorrelation",
-        ("inflation",),
-        lambda a: correlation(a[1:], a[:-1]),
-        0.35,
-        0.8,
-        "number",
-    ),
+    Fact("Inflation: autocorrelation", ("inflation",), _autocorrelation, 0.35, 0.8, "number"),
     Fact(
         "Health inflation: simple beta on inflation",
         ("health_inflation", "inflation"),
@@ -77,6 +79,25 @@ FACTS = (
     ),
     Fact("US stocks: standard deviation", (STOCKS,), np.std, 0.15, 0.19),
     Fact("US stocks: skew", (STOCKS,), _skew, high=-0.2, unit="number"),
+    # Wide bands, for the faults that a file can have while it passes all of the above.
+    Fact("US stocks: autocorrelation", (STOCKS,), _autocorrelation, -0.3, 0.3, "number"),
+    Fact("Inflation: mean", ("inflation",), np.mean, 0.01, 0.06),
+    Fact(
+        "Health inflation less inflation: mean",
+        ("health_inflation", "inflation"),
+        lambda h, p: np.mean(h - p),
+        -0.005,
+        0.06,
+    ),
+    Fact("10-year yield: mean", ("yield_10y",), np.mean, 0.01, 0.09),
+    Fact(
+        "Core bonds: correlation with the 10-year yield's change",
+        (BONDS, "yield_10y"),
+        lambda bonds, yields: correlation(bonds[1:], np.diff(yields, axis=0)),
+        high=-0.5,
+        unit="number",
+    ),
+    Fact("US stocks: share of scenarios that repeat another", (STOCKS,), _repeated, high=0.01),
 )
 RATE_BOUNDS = (
     Fact(

@@ -119,3 +119,33 @@ def test_bad_history(tmp_path, text, message):
 def test_real_downloads(public_data, name, column, year, percent, within):
     table = read_history([public_data / "market" / name]).table
     assert 100 * table.loc[year, column] == pytest.approx(percent, abs=within + 1e-9)
+
+
+@pytest.mark.parametrize(("scale", "day"), [(1, 1), (100, 1), (100, 15)])
+def test_monthly_yields_as_decimals_or_dated_mid_month(tmp_path, scale, day):
+    rows = [f"{2000 + n // 12}-{n % 12 + 1:02}-{day:02},{scale * (0.04 + n / 1e4):.4f}" for n in range(24)]
+    (path := tmp_path / "ten.csv").write_text("\n".join(["DATE,GS10", *rows]))
+    np.testing.assert_allclose(read_history([path]).table["yield_10y"], [0.0411, 0.0423])
+
+
+def test_low_short_yields_are_still_percent(tmp_path):
+    (path := tmp_path / "one.csv").write_text("DATE,DGS1\n2011-12-30,0.12\n2012-12-31,0.16\n")
+    np.testing.assert_allclose(read_history([path]).table["yield_1y"], [0.0012, 0.0016])
+
+
+@pytest.mark.parametrize(
+    ("name", "tenors", "column"),
+    [
+        ("cut.csv", "5 Yr,10 Yr,30 Yr", "yield_10y"),
+        ("montreal.csv", "1 Yr,10 Yr,30 Yr", "yield_10y"),
+        ("rates.csv", "5 YR,7 YR,10 YR", "real_yield_10y"),
+    ],
+)
+def test_a_trimmed_treasury_curve_is_not_taken_for_tips(tmp_path, name, tenors, column):
+    (path := tmp_path / name).write_text(f"Date,{tenors}\n12/31/2025,2,2,2\n")
+    assert read_history([path]).table.loc[2025, column] == 0.02
+
+
+def test_columns_that_are_not_read_are_named(tmp_path):
+    (path := tmp_path / "own.csv").write_text("year,inflation,Medical\n2020,0.02,0.04\n")
+    assert read_history([path]).notes == ("Columns of own.csv that were not read: Medical.",)

@@ -161,3 +161,67 @@ def test_an_impossible_matrix_is_refused_by_naming_its_classes():
 def test_bad_assumptions(read, old, new, naming, message):
     with pytest.raises(esg.InputError, match=message):
         by_class(read(INVENTED.replace(old, new, 1)), US, naming)
+
+
+def test_new_bond_classes_are_priced_as_their_names_say(read):
+    text = """asset_class,return,volatility,duration,a,b,c,d,e,f
+Cash,3.3,0.8,0.25,1
+Long TIPS,4.9,12,17,0,1
+Long Treasuries,5,13,15,0,0.7,1
+STRIPS,5,22,25,0,0.7,0.95,1
+Long Credit,5.6,11,13,0,0.6,0.8,0.75,1
+Short Munis,2.8,2,2,0.2,0.3,0.4,0.3,0.4,1
+"""
+    new = ["Long TIPS", "Long Treasuries", "STRIPS", "Long Credit", "Short Munis"]
+    result = target(US, read(text, horizon=5), Naming(new=new), checked_on=5000)
+    bonds, flows = result.economy.bonds, yearly(result.economy, 5, 3000)
+    assert [bonds[n].curve for n in ("long_tips", "long_treasuries", "short_munis")] == [
+        "real",
+        "treasury",
+        "municipal",
+    ]
+    assert bonds["strips"].zero_coupon and bonds["long_credit"].credit > 0
+    assert bonds["long_treasuries"].credit == bonds["long_treasuries"].spread.long_run == 0
+    assert np.corrcoef(flows["long_tips"].ravel(), flows["tips"].ravel())[0, 1] > 0.85
+    assert "long_tips is priced as par bonds of duration 17 on the TIPS curve." in result.notes
+    assert any("Over the horizon they return: core_bonds" in note for note in result.notes)
+    assert np.expm1(np.log1p(flows["strips"]).mean()) == pytest.approx(0.05, abs=0.005)
+
+
+def test_correlations_under_abbreviations_are_read_and_other_columns_named(read):
+    made = read("Class,Return,Expected Risk,Sharpe,LC,Intl\nus_large,7,16,0.3,1,0.85\nnon_us,8,18,0.3,,1\n")
+    assert made.correlations.loc["non_us", "us_large"] == 0.85
+    assert made.table["volatility"].tolist() == [0.16, 0.18]
+    assert made.notes == ("Columns of cma.csv that were not read: Sharpe.",)
+
+
+@pytest.mark.parametrize("heading", ["Real Return", "Geometric excess return", "Return over cash"])
+def test_real_and_excess_returns_are_never_taken_for_total_ones(read, heading):
+    with pytest.raises(esg.InputError, match="does not hold nominal total returns"):
+        read(f"asset_class,{heading},volatility\nus_large,0.04,0.16\n")
+    both = read(f"asset_class,{heading},Nominal return,volatility\nus_large,0.04,0.065,0.16\n")
+    assert both.table.loc["us_large", "return"] == 0.065
+
+
+def test_a_named_column_of_the_other_kind_is_refused(tmp_path):
+    (path := tmp_path / "cma.csv").write_text("asset_class,Arithmetic,Compound\nus_large,0.08,0.067\n")
+    with pytest.raises(esg.InputError, match="does not hold geometric returns"):
+        read_assumptions([path], "geometric", 10, "Arithmetic")
+
+
+@pytest.mark.parametrize("name", ["Inflation (CPI-U)", "Consumer Price Index", "U.S. Inflation"])
+def test_an_inflation_row_with_no_risk_keeps_the_bases(read, name):
+    text = f"asset_class,return,volatility\n{name},0.035,0\nGold,0.04,0.17\n"
+    asked = by_class(read(text), US, Naming(ignore_others=True))
+    assert asked.table.loc["inflation", "return"] == 0.035 and asked.table["volatility"].isna().all()
+    assert "Rows left out as asked: 'Gold'." in asked.notes
+
+
+def test_setting_one_class_keeps_its_links_to_the_others(read):
+    text = "asset_class,return,volatility\nus_small,0.08,0.19\n"
+    before, after = (
+        np.corrcoef(flows["us_small"].ravel(), flows["real_estate"].ravel())[0, 1]
+        for economy in (US, target(US, read(text, horizon=5), checked_on=5000).economy)
+        for flows in [yearly(economy, 5, 2000)]
+    )
+    assert after == pytest.approx(before, abs=0.02)

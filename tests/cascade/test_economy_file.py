@@ -66,6 +66,7 @@ def test_a_trend_table_is_the_mean_path(load, tmp_path):
         ("2030,0.05", "starts in 2030"),
         ("1,0.05\n1,0.04", "repeats a year"),
         ("1,6.5", "outside"),
+        ("0,0.07\n1,0.06", "count from 0"),
         ("soon,0.05", "not a year"),
     ],
 )
@@ -129,3 +130,23 @@ def test_unknown_presets_partial_files_and_loops(tmp_path):
     ):
         with pytest.raises(esg.InputError, match=message):
             read_economy(source, tmp_path)
+
+
+@pytest.mark.parametrize(("heading", "prefix"), [("Fiscal Year", ""), ("year", "FY")])
+def test_fiscal_years_are_named_for_their_end(load, tmp_path, heading, prefix):
+    rows = "".join(f"{prefix}{year},{rate}\n" for year, rate in ((2026, 0.08), (2027, 0.07), (2028, 0.06)))
+    (tmp_path / "trend.csv").write_text(f"{heading},rate\n{rows}")
+    np.testing.assert_allclose(health_path(load('[health]\ntrend = "trend.csv"'), 2), [0.07, 0.06])
+
+
+def test_a_trend_table_says_what_it_passed_over_and_follows_a_later_date(load, tmp_path):
+    (tmp_path / "trend.csv").write_text("year,rate,Medicare\n2026,7%,5%\n2027,6%,5%\nSource: invented\n")
+    load('[health]\ntrend = "trend.csv"')
+    (tmp_path / "later.toml").write_text('base = "mine.toml"\n[yields]\ndate = 2026-12-31')
+    later = read_economy("later.toml", tmp_path)
+    np.testing.assert_allclose(health_path(later.economy, 1), 0.06)
+    assert later.notes == (
+        "trend.csv, row 4: passed over as a footnote.",
+        "trend.csv: year 1 takes the rate of 2027. Earlier rows are passed over.",
+        "trend.csv: columns that were not read: Medicare.",
+    )

@@ -113,3 +113,29 @@ def test_a_stress_file(tmp_path):
 def test_bad_stresses(stress, message):
     with pytest.raises(esg.InputError, match=message):
         series(US.changed({"stress": stress}))
+
+
+def test_replays_move_tips_yields_as_history_did(public_data):
+    real = read_history([public_data / "market" / "reformatted" / "FII10.csv"]).table["real_yield_10y"]
+    for name, years in (("2008", [2008]), ("2021-22", [2021, 2022])):
+        made = series(US.stressed(name))["real_yield_10y"]
+        changes = (made[1 : len(years) + 1] - made[0]).T
+        assert np.abs(changes - (real[years] - real[years[0] - 1]).to_numpy()).max() < 1e-10
+
+
+def test_a_real_yield_moves_tips_and_not_nominal_bonds():
+    before, after = series(US), series(US.stressed(esg.Stress(real_yield_10y=(0.04,))))
+    np.testing.assert_allclose(after["real_yield_10y"][1], 0.04)
+    np.testing.assert_array_equal(before["return_core_bonds"], after["return_core_bonds"])
+    assert after["return_tips"][1].mean() < -0.04
+
+
+def test_imposed_spreads_move_stocks_as_drawn_spreads_do():
+    drawn = series(US.changed({"credit.level_beta": 0.0}), 5000, 1)
+    spreads = np.log(np.log1p(drawn["corporate_zero_10y"][1]) - np.log1p(drawn["zero_10y"][1]))
+    slope = np.polyfit(spreads, np.log1p(drawn["return_us_large"][1]), 1)[0]
+    low, high = (
+        np.log1p(series(US.stressed(esg.Stress(credit_multiple=(multiple,))))["return_us_large"][1])
+        for multiple in (1.0, 3.0)
+    )
+    np.testing.assert_allclose((high - low) / np.log(3), slope, atol=0.05)

@@ -222,3 +222,38 @@ def test_a_full_disk_under_a_workbook_is_named(tmp_path, monkeypatch):
     with pytest.raises(esg.InputError, match="no room"):
         export(US, tmp_path / "s.xlsx", scenarios=2, years=1, seed=1)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(("first", "flows"), [(1, 0.0), (1, np.nan), (2026, 0.029), (0, 0.029)])
+def test_the_start_is_found_whatever_its_label(tmp_path, vendor, first, flows):
+    expected = vendor.pivot(index="Time", columns="Trial", values="Equity")[1:]
+    vendor.fillna(flows).assign(Time=vendor["Time"] + first).to_csv(tmp_path / "v.csv", index=False)
+    sample = read_sample(tmp_path / "v.csv", MAPPING)[0]
+    np.testing.assert_allclose(sample.series["return_us_large"][1:], expected)
+    assert sample.notes
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda f: f.query("Time > 0").assign(Time=f["Time"] - 1), "flows at year 0 differ"),
+        (
+            lambda f: f.assign(T1=f["T1"].shift(), T10=f["T10"].shift()).query("Time > 0"),
+            "start of each step",
+        ),
+        (lambda f: f.assign(CPI=(1 + f["CPI"]).groupby(f["Trial"]).cumprod() - 1), "cumulative"),
+        (lambda f: f.rename(columns={"CPI": "CPI %"}), "decimals already"),
+        (lambda f: f.assign(Time=f["Time"] / 4), "annualized"),
+    ],
+)
+def test_rates_of_a_possible_size_that_mean_something_else(tmp_path, spoil, message):
+    years = 8 if message == "cumulative" else 24
+    frame = esg.generate(US, scenarios=50, years=years, seed=1).to_frame()[list(MAPPING)]
+    spoil(frame.rename(columns=MAPPING)).to_csv(tmp_path / "v.csv", index=False)
+    with pytest.raises(esg.InputError, match=message):
+        read_sample(tmp_path / "v.csv", MAPPING)
+
+
+def test_an_export_rounded_by_excel_is_still_its_economys(exported):
+    pd.read_csv(exported).round(4).to_csv(exported, index=False)
+    assert read_scenarios(exported).economy == US

@@ -60,3 +60,20 @@ def test_a_file_past_the_longest_horizon_asks_for_one(folder):
     with pytest.raises(alm.InputError, match="holds 120, and the limit is 100"):
         alm.Study.load(folder, changes | {"scenarios.years": None})
     assert alm.Study.load(folder, changes).inputs.market.years == 6
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda f: f.assign(return_us_large=f["return_us_large"] - 0.02),
+        lambda f: f.drop(columns=["return_cash", "income_cash"]),
+        lambda f: f.assign(return_gold=f["return_non_us"] / 2),
+    ],
+)
+def test_expected_returns_follow_an_edited_export(folder, edit):
+    export(US, folder / "edited.csv", **SIZES)
+    (frame := edit(pd.read_csv(folder / "edited.csv"))).to_csv(folder / "edited.csv", index=False)
+    market = alm.Study.load(folder, SMALL | {"scenarios.file": "edited.csv"}, to_run=True).inputs.market
+    assert market.pilot.classes == market.classes
+    stocks = market.pilot.returns[:, market.classes.index("us_large")]
+    assert stocks.mean() == pytest.approx(frame["return_us_large"].mean())

@@ -78,3 +78,20 @@ def test_a_still_economy_meets_its_targets_and_not_the_facts():
     result = validate(Sample.of(US.without_volatility(), scenarios=3, years=25))
     assert set(result.targets["result"]) == {"pass"}
     assert sum("standard deviation" in name for name in result.failures) == 3
+
+
+@pytest.mark.parametrize(
+    ("name", "spoil", "failure"),
+    [
+        ("return_core_bonds", lambda a: a[:, ::-1], "Core bonds: correlation"),
+        ("return_us_large", lambda a: a[:, np.arange(a.shape[1]) // 2], "repeat another"),
+        ("return_us_large", lambda a: np.repeat(a[::2], 2, axis=0)[: len(a)], "stocks: autocorrelation"),
+        ("inflation", lambda a: a - 0.023, "Inflation: mean"),
+        ("health_inflation", lambda a: a - 0.03, "less inflation: mean"),
+        ("yield_10y", lambda a: a + 0.06, "10-year yield: mean"),
+    ],
+)
+def test_faults_that_leave_the_volatilities_right(small, name, spoil, failure):
+    spoiled = Sample("spoiled", small.series | {name: spoil(small.series[name])})
+    found = [any(failure in text for text in validate(sample).failures) for sample in (small, spoiled)]
+    assert found == [False, True]

@@ -42,7 +42,8 @@ def validation_report(result: Validation) -> Report:
         _facts(
             result,
             "facts",
-            f"{years}, pooled. The bands roughly span what US history shows since 1953 and since 1990.",
+            f"{years}, pooled. The first seven bands roughly span what US history shows since 1953 and "
+            "since 1990. The rest are wide, to catch faults in a file.",
         ),
         _wealth(result),
         _facts(result, "rate_bounds", "Every year from the first. Yields are bond-equivalent par yields."),
