@@ -63,11 +63,11 @@ def running_balance(opening: float, changes: Floats) -> Floats:
 def discount_factors(force: Floats, years: int, timing: float) -> Floats:
     """exp(-force (k + timing)): [k, scenario]. Doubling the rows takes a fraction of the time of exp."""
     factors = np.empty((years, len(force)))
-    factors[:1], done = np.exp(-force * timing), 1
+    factors[:1], done, leap = np.exp(-force * timing), 1, np.exp(-force)
     while done < years:
         more = factors[done : 2 * done]
-        np.multiply(factors[: len(more)], np.exp(-force * done), out=more)
-        done *= 2
+        np.multiply(factors[: len(more)], leap, out=more)
+        done, leap = 2 * done, leap * leap
     return factors
 
 

@@ -22,11 +22,15 @@ def single_rate(benefits: Floats, positions: Floats, expected: float, index: Flo
     benefits = np.maximum(benefits, 0)
     covered = positions * (1 + expected) ** timing
     np.minimum(np.maximum(covered, 0, out=covered), benefits, out=covered)
-    on_trust = (1 + expected) ** -times @ covered
+    powers = np.array([np.ones_like(times), times])  # for present values, and the same weighted by time
+    on_trust = powers * (1 + expected) ** -times @ covered
     rest = np.subtract(benefits, covered, out=covered)
-    on_index = np.einsum("us,us->s", rest, discount_factors(np.log1p(index), len(rest), timing))
-    share = average(on_index, on_trust + on_index)
-    return equivalent_rate(benefits, on_trust + on_index, timing, expected + share * (index - expected))
+    rest *= discount_factors(np.log1p(index), len(rest), timing)
+    on_index = powers @ rest
+    value, timed = on_trust + on_index
+    # With only a payment due today, any rate would do, and it goes by who pays.
+    share = np.where(timed > 0, average(on_index[1], timed), average(on_index[0], value))
+    return equivalent_rate(benefits, value, timing, expected + share * (index - expected))
 
 
 def _payrolls(projection: Projection, year: int, ahead: int) -> tuple[Floats, Floats]:

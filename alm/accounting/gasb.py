@@ -42,10 +42,10 @@ class Gasb:
 
     def __call__(self, scenarios: ScenarioSet, funds: Sequence[Funded]) -> list[Statements]:
         lines = np.empty((len(_LINES), len(funds), scenarios.years + 1, scenarios.count))
+        indexes = scenarios.municipal.par_yields([INDEX_TENOR])[:, 0]
         for view, *trended in shifted_views(self.projection, scenarios, (0, -POINT, POINT)):
-            year = view.year
+            year, index = view.year, indexes[view.year]
             benefits = view.payments(self.projection.benefits[year])
-            index = scenarios.municipal.par_yield(year, INDEX_TENOR)
             crossover = Crossover(self.projection, self.rules, year, benefits, funds[0].owed)
             rates = lines[0, :, year]
             for rate, fund in zip(rates, funds, strict=True):

@@ -4,6 +4,7 @@
 and at least 0.
 """
 
+from collections import deque
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,12 +28,14 @@ class Position:
 class Contributions:
     """One policy through one run of years, in order. A layered policy remembers its bases."""
 
-    def __init__(self, settings: ContributionSettings, rate: float, timing: float) -> None:
-        self.settings, self.interest = settings, (1 + rate) ** timing
-        self.growth = (1 + settings.amortization_growth) ** np.arange(settings.years)
-        self.discount = (1 + rate) ** -np.arange(settings.years, dtype=float)
-        self.annuities = np.cumsum(self.growth * self.discount)  # annuities due of 1, 2, ... years
-        self.scheduled: Floats | None = None  # payments on earlier layers: [years ahead, scenario]
+    def __init__(self, settings: ContributionSettings, rate: float | Floats, timing: float) -> None:
+        """For several mixes at once, `rate` is [mix, 1] and positions are [mix, scenario]."""
+        self.settings, self.rate, self.interest = settings, rate, (1 + rate) ** timing
+        terms = np.power.outer((1 + settings.amortization_growth) / (1 + rate), np.arange(settings.years))
+        self.annuities = np.moveaxis(terms, -1, 0).cumsum(axis=0)  # annuities due of 1, 2, ... years
+        self.layers: deque[Floats] = deque()  # the first payment on each layer that is still open
+        self.balance: Floats | float = 0.0  # of those layers
+        self.due: Floats | float = 0.0  # on them this year
 
     def __call__(self, position: Position) -> Floats:
         """The sponsor's contribution to the trust."""
@@ -61,9 +64,10 @@ class Contributions:
             return position.unfunded / self.annuities[-1]
         if self.settings.amortization == "closed":
             return position.unfunded / self.annuities[max(self.settings.years - position.year, 1) - 1]
-        scheduled = np.zeros((self.settings.years, len(position.unfunded)))
-        if self.scheduled is not None:
-            scheduled[:-1] = self.scheduled[1:]
-        new_base = position.unfunded - self.discount @ scheduled
-        self.scheduled = scheduled + np.outer(self.growth / self.annuities[-1], new_base)
-        return self.scheduled[0]
+        growth = 1 + self.settings.amortization_growth
+        self.layers.append((position.unfunded - self.balance) / self.annuities[-1])
+        payment = self.due + self.layers[-1]
+        self.balance, self.due = (position.unfunded - payment) * (1 + self.rate), payment * growth
+        if len(self.layers) == self.settings.years:
+            self.due = self.due - self.layers.popleft() * growth**self.settings.years
+        return payment

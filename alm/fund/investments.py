@@ -1,6 +1,6 @@
 """A mix's return after fees, and the tax on it. The fund is rebalanced at the start of each year."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,6 +21,12 @@ class Investments:
     taxable: Floats | None = None  # the part of the return that bears any tax
     income_tax: Floats | None = None
     gains_tax: Floats | None = None  # negative on a loss
+
+    @classmethod
+    def stacked(cls, mixes: "Sequence[Investments]") -> "Investments":
+        """[year, mix, scenario]"""
+        names = [name for name, part in vars(mixes[0]).items() if part is not None]
+        return cls(**{name: np.stack([getattr(mix, name) for mix in mixes], axis=1) for name in names})
 
     def _each(self, change: Callable[[Floats], Floats]) -> "Investments":
         return Investments(**{name: change(part) for name, part in vars(self).items() if part is not None})

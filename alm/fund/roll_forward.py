@@ -5,6 +5,7 @@ assets' = assets (1 + r) + (contributions + paid_outside - benefits - expenses) 
 An empty trust stays at zero, and the sponsor pays what it cannot.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -65,17 +66,22 @@ class FundPaths:
 class Trust:
     """One fund through one run of years, in order."""
 
-    def __init__(self, rules: FundRules, obligations: Obligations, years: int) -> None:
+    def __init__(self, rules: FundRules, obligations: Obligations, rate: float | Floats, years: int) -> None:
         self.rules, self.owed = rules, obligations
-        self.policy = Contributions(rules.contributions, obligations.rate, rules.timing)
-        count = obligations.benefits.shape[1]
+        self.policy = Contributions(rules.contributions, rate, rules.timing)
+        shape = obligations.liability.shape[1:]
         self.paths = FundPaths(
-            np.full((years + 1, count), rules.assets),
-            *np.zeros((5, years, count)),
-            *np.zeros((2, years, count), dtype=bool),
+            np.full((years + 1, *shape), rules.assets),
+            *np.zeros((5, years, *shape)),
+            *np.zeros((2, years, *shape), dtype=bool),
         )
-        self.reached_target = np.zeros(count, dtype=bool)
-        self.unrelieved = np.zeros(count)  # tax value of losses carried forward
+        self.reached_target = np.zeros(shape, dtype=bool)
+        self.unrelieved = np.zeros(shape)  # tax value of losses carried forward
+
+    def run(self, earned: Investments) -> FundPaths:
+        for year in range(len(earned.returns)):
+            self.advance(year, earned.in_year(year))
+        return self.paths
 
     def advance(self, year: int, earned: Investments) -> None:
         """Run one year on returns [scenario]."""
@@ -125,10 +131,19 @@ class Trust:
 
 
 def roll_forward(rules: FundRules, obligations: Obligations, mix: Investments) -> FundPaths:
-    trust = Trust(rules, obligations, len(mix.returns))
-    for year in range(len(mix.returns)):
-        trust.advance(year, mix.in_year(year))
-    return trust.paths
+    return Trust(rules, obligations, obligations.rate, len(mix.returns)).run(mix)
+
+
+def roll_together(rules: FundRules, each: Sequence[Obligations], mixes: Investments) -> list[FundPaths]:
+    """`roll_forward` for mixes [year, mix, scenario]. Fewer, larger steps let threads share the cores."""
+    stacked = replace(
+        each[0],
+        liability=np.stack([owed.liability for owed in each], axis=1),
+        service_cost=np.stack([owed.service_cost for owed in each], axis=1),
+    )
+    paths = Trust(rules, stacked, np.array([[owed.rate] for owed in each]), len(mixes.returns)).run(mixes)
+    lines = {name: values for name, values in vars(paths).items() if values is not None}
+    return [FundPaths(**{name: values[:, mix] for name, values in lines.items()}) for mix in range(len(each))]
 
 
 def glide_forward(
@@ -141,7 +156,7 @@ def glide_forward(
 ) -> FundPaths:
     """After the first year, the mix follows opening assets over `liability` [year, scenario]."""
     steps, years = classes.of_mix(path.weights), len(classes.returns)
-    trust = Trust(rules, obligations, years)
+    trust = Trust(rules, obligations, obligations.rate, years)
     places = np.full(trust.paths.returns.shape, opening_place)
     for year in range(years):
         if year:

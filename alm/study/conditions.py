@@ -9,7 +9,14 @@ import numpy as np
 from alm.allocation.mixes import Mix
 from alm.fund.cost import CostParts, cost_discount, cost_parts, price_levels
 from alm.fund.investments import Investments, class_investments
-from alm.fund.roll_forward import FundPaths, FundRules, Obligations, glide_forward, roll_forward
+from alm.fund.roll_forward import (
+    FundPaths,
+    FundRules,
+    Obligations,
+    glide_forward,
+    roll_forward,
+    roll_together,
+)
 from alm.plan.projection import Projection
 from alm.study.settings import StudySettings
 from alm.valuation.stochastic import Liabilities, revalue
@@ -53,6 +60,17 @@ class Conditions:
             return roll_forward(rules, owed, self.classes.of_mix(mix.weights))
         read = self.values.economic if mix.glide.basis == "economic" else owed.liability
         return glide_forward(rules, owed, self.classes, mix.glide, mix.opening_place, read)
+
+    def roll_all(
+        self, rules: FundRules, each: Sequence[Obligations], mixes: Sequence[Mix]
+    ) -> list[FundPaths]:
+        fixed = [place for place, mix in enumerate(mixes) if mix.glide is None]
+        paths = {}
+        if fixed:
+            # One by one, so that a mix's returns do not depend on the others to the last bit.
+            earned = Investments.stacked([self.classes.of_mix(mixes[place].weights) for place in fixed])
+            paths = dict(zip(fixed, roll_together(rules, [each[p] for p in fixed], earned), strict=True))
+        return [paths.get(place) or self.roll(rules, each[place], mix) for place, mix in enumerate(mixes)]
 
     def cost_parts(self, paths: FundPaths, timing: float) -> CostParts:
         return cost_parts(paths, self.values.economic[-1], self.discount, timing)

@@ -74,11 +74,9 @@ class Engine:
         return conditions.owed(self.funding_rates[mix], values.funding[at], values.service_cost[at])
 
     def funds(self, conditions: Conditions) -> list[Funded]:
-        funds, rules = [], self.inputs.rules
-        for position, (mix, gap) in enumerate(zip(self.mixes, self.return_gaps, strict=True)):
-            owed = self.owed(conditions, position)
-            funds.append(Funded(owed, conditions.roll(rules, owed, mix), self._booked_return + gap))
-        return funds
+        each = [self.owed(conditions, position) for position in range(len(self.mixes))]
+        paths = conditions.roll_all(self.inputs.rules, each, self.mixes)
+        return list(map(Funded, each, paths, self._booked_return + self.return_gaps))
 
     def cost_parts(self, conditions: Conditions, funds: Sequence[Funded]) -> CostParts:
         """[mix, scenario]"""

@@ -24,14 +24,26 @@ class _Surprise:
         self.outlook, self.mean = outlook, outlook.log_mean_index()
         self.index = np.vstack([np.zeros_like(rates[:1]), np.log1p(rates).cumsum(axis=0)])
         self.realized = self.index - self.mean[: len(self.index), None]
+        self.levels = np.exp(self.realized)
 
     def seen_from(self, year: int, past: int, end: int) -> Floats:
         """[payment year from -past to end - 1, scenario]"""
         logs = np.zeros((past + end, self.index.shape[1]))
         logs[past : past + year] = self.realized[:year]
-        logs[past + year :] = self.outlook.log_growth(year, end - year) + self.index[year]
-        logs[past + year :] -= self.mean[year:end, None]
+        self._expected(year, logs[past + year :])
         return logs
+
+    def factors_from(self, year: int, past: int, end: int) -> Floats:
+        """exp of `seen_from`, which is the costliest step of a run and so is not repeated for the past."""
+        factors = np.empty((past + end, self.index.shape[1]))
+        factors[:past], factors[past : past + year] = 1, self.levels[:year]
+        ahead = factors[past + year :]
+        np.exp(self._expected(year, ahead), out=ahead)
+        return factors
+
+    def _expected(self, year: int, out: Floats) -> Floats:
+        np.add(self.outlook.log_growth(year, len(out)), self.index[year], out=out)
+        return np.subtract(out, self.mean[year : year + len(out), None], out=out)
 
 
 @dataclass(frozen=True)
@@ -74,7 +86,7 @@ def shifted_views(
 ) -> Iterator[list[CostView]]:
     """For each year, a view for each shift, which assumes health trend so much higher from that year on."""
     past, rows, unshifted = projection.past, len(projection.indexes), projection.trend()
-    surprises = {
+    surprises: dict[object, _Surprise] = {
         "health": _Surprise(scenarios.health_inflation, scenarios.health_outlook),
         "inflation": _Surprise(scenarios.inflation, scenarios.inflation_outlook),
     }
@@ -88,14 +100,13 @@ def shifted_views(
         views = [CostView(year, past + year, []) for _ in shifts]
         for members in groups.values():
             index, chosen = projection.indexes[members[0]], np.isin(np.arange(len(unshifted)), members)
-            if index.follows in surprises:
-                logs = surprises[index.follows].seen_from(year, past, end)
+            surprise, shape = surprises.get(index.follows), (past + end, scenarios.count)
+            if index.capped:
+                logs = surprise.seen_from(year, past, end) if surprise else np.zeros(shape)
             else:
-                logs = np.zeros((past + end, scenarios.count))
-            # Only under a cap does the trend change a scenario's factors.
-            factors = logs if index.capped else np.exp(logs, out=logs)
+                factors = surprise.factors_from(year, past, end) if surprise else np.ones(shape)
             for view, shift, trend in zip(views, shifts, trends, strict=True):
-                if index.capped:
+                if index.capped:  # only then does the trend change a scenario's factors
                     capped = index.with_caps(logs + index.log_trend(past, end, shift, year)[:, None], past)
                     factors = np.exp(capped - np.log(trend[members[0], : past + end, None]))
                 view.channels.append(Channel(trend * chosen[:, None], factors))
@@ -112,4 +123,4 @@ def shifted_views(
 
 def pay_levels(scenarios: ScenarioSet) -> Floats:
     """Pay over the actuary's projection [year, scenario]. It moves with prices."""
-    return np.exp(_Surprise(scenarios.inflation, scenarios.inflation_outlook).realized)
+    return _Surprise(scenarios.inflation, scenarios.inflation_outlook).levels

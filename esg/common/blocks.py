@@ -1,6 +1,7 @@
 """Scenarios run in fixed-size blocks, so that no result depends on their count or on the workers."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import TypeVar
 
 from joblib import Parallel, delayed
@@ -21,7 +22,15 @@ def map_blocks(work: Callable[[int, int], T], scenarios: int, jobs: int = 1) -> 
     if on_cluster():
         yield from map_on_cluster(work, tasks)
         return
-    # BLAS sums in another order on more threads. numpy releases the GIL, so threads share the cores.
-    with threadpool_limits(1, user_api="blas"):
-        parallel = Parallel(n_jobs=jobs, prefer="threads", return_as="generator")
-        yield from parallel(delayed(work)(block, wanted) for block, wanted in tasks)
+    yield from on_threads((partial(work, *task) for task in tasks), jobs)
+
+
+def on_threads(tasks: Iterable[Callable[[], T]], jobs: int) -> Iterator[T]:
+    """Yield each task's result in order. numpy releases the GIL, so threads share the cores."""
+    with threadpool_limits(1, user_api="blas"):  # BLAS sums in another order on more threads
+        yield from Parallel(n_jobs=jobs, prefer="threads", return_as="generator")(delayed(t)() for t in tasks)
+
+
+def spare_jobs(scenarios: int, jobs: int) -> int:
+    """The threads that each block can use inside itself, when there are fewer blocks than jobs."""
+    return 1 if on_cluster() else max(jobs // -(-scenarios // BLOCK_SIZE), 1)

@@ -27,7 +27,8 @@ _PICTURES = b"""#set page(width: auto, height: auto, margin: 0pt)
 _FEWEST_FOR_CONTENTS = 3
 
 
-def build_pdf(report: Report, draw: DrawChart) -> bytes:
+def describe_pdf(report: Report, draw: DrawChart) -> str:
+    """The laid-out pages, as JSON for the template."""
     logo = _logo(report.branding)
     pages = [page for page in report.pages if not (isinstance(page, Exhibit) and page.layout == "data")]
     colors = palette.Palette.of(report.branding)
@@ -56,7 +57,7 @@ def build_pdf(report: Report, draw: DrawChart) -> bytes:
         "contents": _contents(pages) if len(pages) >= _FEWEST_FOR_CONTENTS else None,
         "pages": [lay_out(page, draw) for page in pages],
     }
-    return _compile(json.dumps(_plain(data), ensure_ascii=False))
+    return json.dumps(_plain(data), ensure_ascii=False)
 
 
 def _plain(value: Any) -> Any:
@@ -109,6 +110,8 @@ def _fonts(covered: bool) -> typst.Fonts:
 
 def as_pngs(svgs: list[str]) -> list[bytes]:
     """Charts as pictures. Typst draws them four times as fast as matplotlib, and in the PDF's own fonts."""
+    if not svgs:
+        return []
     data = json.dumps(svgs, ensure_ascii=False)
     fonts = _fonts(lettering.is_covered(data))
     compiler = typst.Compiler(_PICTURES, _TEMPLATE.parent, font_paths=fonts, sys_inputs={"charts": data})
@@ -117,7 +120,7 @@ def as_pngs(svgs: list[str]) -> list[bytes]:
     return pictures if isinstance(pictures, list) else [pictures]
 
 
-def _compile(data: str) -> bytes:
+def compile_pdf(data: str) -> bytes:
     covered = lettering.is_covered(data)
     compiler = typst.Compiler(_TEMPLATE, font_paths=_fonts(covered), sys_inputs={"report": data})
     try:

@@ -17,12 +17,14 @@ from alm.fund.settings import CostSettings
 from alm.plan.projection import Projection
 from alm.study.conditions import Conditions
 from alm.study.engine import Engine
+from alm.study.inputs import Inputs
 from alm.study.market import Market
 from alm.study.outcomes import gather
 from alm.study.valuation import POINT
 from esg.cascade.economy import Economy
 from esg.cascade.stress import REPLAYS
-from esg.common.arrays import Floats
+from esg.common.arrays import Bools, Floats
+from esg.common.blocks import on_threads, spare_jobs
 from esg.common.errors import InputError
 
 BASE = "base"
@@ -107,31 +109,44 @@ def _measures(engine: Engine, met: Conditions, funds: Sequence[Funded]) -> dict[
     }
 
 
+def _earns_premium(inputs: Inputs) -> Bools:
+    """All but cash and bonds. A vendor's names only hint at which those are, so the user's list rules."""
+    market = inputs.market
+    if market.economy is None and inputs.holdings:
+        return inputs.holdings.is_risky
+    return np.array([name not in market.today.bond_classes for name in market.classes])
+
+
 def rerun(engine: Engine, count: int, jobs: int) -> Reruns:
-    market, fund_settings = engine.inputs.market, engine.inputs.settings.fund
+    market, fund = engine.inputs.market, engine.inputs.settings.fund
     markets, notes = _other_markets(market)
-    is_risky = np.array([[name not in market.today.bond_classes] for name in market.classes])
+    is_risky = _earns_premium(engine.inputs)[:, None]
+    threads = spare_jobs(count, jobs)
 
     def work(block: int, wanted: int) -> dict[tuple[str, str], Floats]:
-        scenarios, arrays = market.block(block, wanted), {}
-
-        def run(case: str, met: Conditions) -> Sequence[Funded]:
-            funds = engine.funds(met)
-            arrays.update({(case, name): values for name, values in _measures(engine, met, funds).items()})
-            return funds
-
+        scenarios = market.block(block, wanted)
         base = engine.conditions(scenarios)
-        funds = run(BASE, base)
+        funds = engine.funds(base)
+        arrays = {(BASE, name): values for name, values in _measures(engine, base, funds).items()}
         for case, (settings, shift) in cost_bases(engine).items():
             arrays[case, "cost"] = engine.costs(
                 replace(base, discount=cost_discount(scenarios, settings, shift)), funds
             )
-        for side, shift in SIDES.items():
-            moved = replace(scenarios, returns=np.maximum(scenarios.returns + shift * is_risky, _TOTAL_LOSS))
-            run(f"equity_premium {side}", replace(base, classes=class_investments(moved, fund_settings)))
-            run(f"trend {side}", engine.conditions(scenarios, with_trend_shift(engine.projection, shift)))
-        for case, other in markets.items():
-            run(case, engine.conditions(other.block(block, wanted)))
+
+        def run(case: str) -> dict[tuple[str, str], Floats]:
+            assumption, _, side = case.partition(" ")
+            if case in markets:
+                met = engine.conditions(markets[case].block(block, wanted))
+            elif assumption == "trend":
+                met = engine.conditions(scenarios, with_trend_shift(engine.projection, SIDES[side]))
+            else:
+                returns = np.maximum(scenarios.returns + SIDES[side] * is_risky, _TOTAL_LOSS)
+                met = replace(base, classes=class_investments(replace(scenarios, returns=returns), fund))
+            return {(case, name): found for name, found in _measures(engine, met, engine.funds(met)).items()}
+
+        cases = [*(f"{name} {side}" for side in SIDES for name in ("equity_premium", "trend")), *markets]
+        for found in on_threads((partial(run, case) for case in cases), threads):
+            arrays |= found
         return arrays
 
     return Reruns(gather(work, count, jobs), notes)

@@ -8,6 +8,8 @@ turn, which gives costs c[0], ..., c[K]; the first and the last are independent.
 The parts sum to the variance. Each is the source's own effect, plus half of what any two do only together.
 """
 
+from functools import partial
+from itertools import accumulate
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -17,6 +19,7 @@ from alm.allocation.risk_reward import FEWEST_TO_JUDGE, standard_error
 from alm.study.market import Market
 from alm.study.outcomes import gather
 from esg.common.arrays import Floats
+from esg.common.blocks import on_threads, spare_jobs
 
 if TYPE_CHECKING:
     from alm.study.results import Results
@@ -56,12 +59,14 @@ def variance_sources(results: "Results", count: int) -> pd.DataFrame:
     if not (streams := sources(market)):
         return pd.DataFrame(columns=COLUMNS)
 
-    def work(block: int, wanted: int) -> dict[str, Floats]:
-        costs, afresh = {}, list[str]()
-        for source, names in streams.items():
-            afresh += names
-            costs[source] = engine.costs(engine.conditions(market.redrawn(afresh).block(block, wanted)))
-        return costs
+    markets = [market.redrawn(afresh) for afresh in accumulate(map(list, streams.values()))]
+    threads = spare_jobs(count, results.jobs)
+
+    def costs(redrawn: Market, block: int, wanted: int) -> Floats:
+        return engine.costs(engine.conditions(redrawn.block(block, wanted)))
+
+    def work(block: int, wanted: int) -> dict[int, Floats]:
+        return dict(enumerate(on_threads((partial(costs, m, block, wanted) for m in markets), threads)))
 
     chain = [results.costs.to_numpy().T[:, :count], *gather(work, count, results.jobs).values()]
     columns = dict(
