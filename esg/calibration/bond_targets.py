@@ -27,6 +27,7 @@ from esg.common.errors import InputError
 # of each beside that of a point of one class's spread.
 _LIMITS, _COSTS = np.array([0.02, 0.0075]), np.array([0.3, 0.7])
 _CREDITS, _BETAS = (0.0, 0.5, 1.0, 2.0, 3.0, 4.5, 6.0), (0.0, 0.1, 0.2, 0.3, 0.4, 0.5)
+_LONG_RUN_BLOCKS = 8  # yields persist, so one block leaves an error of up to 0.15 points
 # What a new class's name says of it.
 _CURVES = {"real": r"\btips\b|inflation|\blinke[dr]|\bilbs?\b", "municipal": r"muni|tax exempt"}
 _GOVERNMENT = r"treasur|\bust\b|\bgov|\bstrips?\b|\btips\b"
@@ -107,7 +108,7 @@ def solve_yields(economy: Economy, asked: Assumptions) -> Economy:
     def means(shifts: np.ndarray) -> np.ndarray:
         trial = _shifted(economy, shifts)
         early = run_pilot(trial, asked.horizon, 30_000).mean(asked.average)
-        return np.concatenate([early[names], long_run_bond_returns(trial, asked)[names]])
+        return np.concatenate([early[names], long_run_bond_returns(trial, asked, 1)[names]])
 
     start, probe = means(np.zeros(2)), 0.005
     effects = np.column_stack([(means(shifts) - start) / probe for shifts in probe * np.eye(2)])
@@ -150,9 +151,10 @@ def solve_spreads(economy: Economy, base: Economy, asked: Assumptions, grade: in
     return economy.changed(changes)
 
 
-def long_run_bond_returns(economy: Economy, asked: Assumptions) -> pd.Series:
+def long_run_bond_returns(economy: Economy, asked: Assumptions, blocks: int = _LONG_RUN_BLOCKS) -> pd.Series:
     """Each class's mean in the last 50 years that can be simulated."""
-    late = generate_block(economy, 0, years=MOST_YEARS, seed=SOLVING_SEED).returns[-50:]
+    made = (generate_block(economy, block, years=MOST_YEARS, seed=SOLVING_SEED) for block in range(blocks))
+    late = np.concatenate([block.returns[-50:] for block in made])
     arithmetic, geometric = late.mean(axis=(0, 2)), np.expm1(np.log1p(late).mean(axis=(0, 2)))
     return pd.Series(arithmetic if asked.average == "arithmetic" else geometric, economy.classes)
 

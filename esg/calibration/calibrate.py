@@ -152,6 +152,13 @@ def _history_means(fit: Fit, window: pd.DataFrame, notes: list[str]) -> dict[str
         )
         changes["stocks.real_growth"] = rounded(real_return - economy.stocks.dividend_yield)
         changes |= {"stocks.average": "geometric", "stocks.expected_return": None}
+        market = np.log1p(window[f"return_{MARKET}"])
+        for name in economy.risky.keys() & fit.residuals.keys():
+            # Over the years that both have, so that a short series is not judged on other years than stocks.
+            margin = (np.log1p(window[f"return_{name}"]) - market).mean()
+            mean = rounded((1 + inflation + real_return) * np.exp(margin) - 1)
+            terms = {"expected_return": mean, "average": "geometric", "alpha": None}
+            changes |= {f"risky.{name}.{key}": value for key, value in terms.items()}
     notes.append(
         "Long-run means are the window's. Past returns include gains from falling yields "
         "and rising valuations."

@@ -163,9 +163,9 @@ def _all_correlations(asked: Assumptions, before: Pilot) -> pd.DataFrame:
 
 def _compare_classes(economy: Economy, asked: Assumptions, check: Pilot) -> pd.DataFrame:
     means, rows = check.arithmetic, []
-    long_run = bond_targets.long_run_bond_returns(economy, asked).to_dict() | long_run_returns(
-        economy, asked.average
-    )
+    long_run = long_run_returns(economy, asked.average)
+    if economy.bond_classes & set(asked.table.index):
+        long_run = bond_targets.long_run_bond_returns(economy, asked).to_dict() | long_run
     for name, row in asked.table.iterrows():
         bond, capm = name in economy.bond_classes, economy.risky.get(name)
         beta = check.covariance.loc[name, MARKET] / check.covariance.loc[MARKET, MARKET] if capm else np.nan

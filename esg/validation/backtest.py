@@ -42,6 +42,7 @@ class Backtest:
     forecasts: pd.DataFrame  # a row for each series, origin, horizon and model
     scores: pd.DataFrame  # a row for each series and horizon: each model's CRPS and band coverage
     since: int
+    notes: tuple[str, ...]  # on how the files were read
 
 
 def crps(draws: Floats, outcome: float) -> float:
@@ -86,7 +87,7 @@ def backtest(
         raise bad_input("no fitted series has a later year to test", "add files that reach past --first")
     columns = ["series", "horizon", "origin", "model", "outcome", "p5", "p25", "p50", "p75", "p95", "crps"]
     forecasts = pd.DataFrame(rows, columns=columns)
-    return Backtest(forecasts, _scores(forecasts), int(table.index[0]))
+    return Backtest(forecasts, _scores(forecasts), int(table.index[0]), history.notes)
 
 
 def _cascade_paths(fit: Fit, logs: pd.DataFrame) -> Iterator[tuple[str, Floats]]:

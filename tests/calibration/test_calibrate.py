@@ -130,3 +130,18 @@ def test_a_new_starting_curve(public_data):
 def test_a_window_that_is_too_short(own_history, since, message):
     with pytest.raises(esg.InputError, match=message):
         calibrate(own_history, US, since=since)
+
+
+def test_historys_means_reach_every_class_that_was_fitted(tmp_path):
+    random = np.random.default_rng(1)
+    market = random.normal(0.08, 0.16, 40)
+    abroad = market + random.normal(-0.05, 0.1, 40)
+    columns = {
+        "year": range(1980, 2020),
+        "return_us_large": np.expm1(market),
+        "return_non_us": np.expm1(abroad),
+    }
+    pd.DataFrame(columns).to_csv(tmp_path / "own.csv", index=False)
+    economy = calibrate(read_history([tmp_path / "own.csv"]), US, since=1980, history_means=True).economy
+    made = np.log1p(esg.generate(economy, scenarios=2000, years=40, seed=1).series()["return_non_us"][5:])
+    assert made.mean() == pytest.approx(abroad.mean(), abs=0.003)

@@ -51,7 +51,7 @@ def test_validate_a_vendors_file_that_passes(alm):
     frame = esg.generate(esg.Economy.load("us-2026"), scenarios=200, years=30, seed=1).to_frame()
     frame[["scenario", "year", "inflation"]].rename(columns={"inflation": "CPI"}).to_csv("v.csv", index=False)
     code, said = alm("validate v.csv --map CPI=inflation --out checks")
-    assert code == 0 and "2 passed, 0 failed" in said
+    assert code == 0 and "3 passed, 0 failed" in said
     assert pd.read_csv("checks/tables/facts.csv")["value"][0] == pytest.approx(
         frame.query("year > 10")["inflation"].std(ddof=0)
     )

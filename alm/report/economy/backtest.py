@@ -82,5 +82,5 @@ def backtest_report(result: Backtest) -> Report:
     return Report(
         title="Backtest of the cascade",
         subtitle=f"Forecasts made in {origins}",
-        pages=[table, *charts, every, method_page(_METHOD, ())],
+        pages=[table, *charts, every, method_page(_METHOD, result.notes)],
     )

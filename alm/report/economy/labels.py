@@ -10,7 +10,7 @@ from alm.report.columns import Column
 from alm.report.exhibit import Exhibit
 from alm.report.pages import Passage, TextPage
 
-_WORDS = {"us": "US", "tips": "TIPS", "uk": "UK", "reits": "REITs"}
+_WORDS = {word.lower(): word for word in ("US", "UK", "TIPS", "STRIPS", "REITs", "EM", "EAFE", "HY", "MBS")}
 _NAMES = {
     "us_large": "US large stocks",
     "us_small": "US small stocks",

@@ -5,7 +5,15 @@ import pandas as pd
 from alm.report import formats
 from alm.report.charts.specs import Fan
 from alm.report.columns import Column
-from alm.report.economy.labels import PERCENTILES, correlation_exhibit, label, named, number, percent
+from alm.report.economy.labels import (
+    PERCENTILES,
+    correlation_exhibit,
+    label,
+    method_page,
+    named,
+    number,
+    percent,
+)
 from alm.report.exhibit import Exhibit
 from alm.report.pages import KeyFigure, Page, Report, Summary
 from esg.validation.facts import NOT_RUN
@@ -58,6 +66,8 @@ def validation_report(result: Validation) -> Report:
             )
         )
     pages += [_fan(name, table) for name, table in result.fans.items()]
+    if sample.notes:
+        pages.append(method_page((), sample.notes))
     return Report(
         title=f"Validation of {sample.name}",
         subtitle=f"{formats.count(sample.count, 'scenario')} of {formats.count(sample.years, 'year')}"
