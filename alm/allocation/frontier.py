@@ -1,8 +1,9 @@
 """Asset-only and surplus frontiers on any set of equally likely scenarios."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
+from html import escape
 from numbers import Integral
 from typing import Any, TypeAlias
 
@@ -42,7 +43,7 @@ class Hedge:
         return (self.sd / self.liability_sd) ** 2 if self.liability_sd > 1e-12 else None
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Frontier:
     """Efficient mixes, numbered from 1 at the least risk. Means and risks are computed from the weights.
 
@@ -50,12 +51,12 @@ class Frontier:
     or a mapping from each mix's name to its weights.
     """
 
-    outcomes: Outcomes = field(repr=False)
+    outcomes: Outcomes
     risk_measure: RiskMeasure
     limits: Limits
     current: Floats | None
     notes: tuple[str, ...]
-    _weights: Floats = field(repr=False)
+    _weights: Floats
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -131,6 +132,14 @@ class Frontier:
             cvar=outcomes.risk(weights, "cvar"),
             liability_sd=float(sd(outcomes.liability)),
         )
+
+    def __repr__(self) -> str:
+        return "\n".join([self.to_frame().round(4).to_string(index=False, max_rows=60), *self.notes])
+
+    def _repr_html_(self) -> str:
+        table = self.to_frame().round(4).to_html(index=False, border=0, max_rows=60)
+        notes = "".join(f"<p>{escape(note)}</p>" for note in self.notes)
+        return f'<div class="tex2jax_ignore mathjax_ignore">{table}{notes}</div>'
 
     def _each(self, mixes: Mixes) -> Iterator[Floats]:
         for name, mix in mixes.iterrows() if isinstance(mixes, pd.DataFrame) else mixes.items():

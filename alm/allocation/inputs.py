@@ -59,6 +59,12 @@ def as_outcomes(
         notes.append("The scenarios are too large to be rates, and are read as dollars.")
     values.flags.writeable = False
     owes = None if owed is None else values[:, -1]
+    for name, column in zip(classes, values.T, strict=False):
+        if owes is not None and np.array_equal(column, owes):
+            notes.append(
+                f"The class '{name}' is the same as the liability, so it hedges perfectly. "
+                "If the fund cannot hold it, give its name as the liability."
+            )
     return Outcomes(classes, values[:, : len(classes)], owes, funded_ratio, tail, read_as == "dollars"), notes
 
 

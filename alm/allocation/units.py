@@ -12,6 +12,7 @@ Units = Literal["decimal", "percent", "dollars"]
 
 _IF_MEANT = "If the numbers are meant, set units to decimal, percent or dollars"
 _LEAP = 5  # a value this many times the next largest is not from the same distribution
+_APART = 30  # nor is a column this many times smaller than the largest in the same units
 
 
 def units_of(
@@ -25,9 +26,15 @@ def units_of(
         if stated == "percent" and sizes.max() < 0.5:
             message = "the returns are already decimals, or carry their own percent signs"
             raise bad_input(message, "leave units out", where="units")
+        if stated == "percent":
+            _refuse_decimals(values, names, sizes)
         return stated
     for name, column in zip(names, values.T, strict=True):
         _refuse_levels(column, f"column '{name}'")
+    means = values.mean(axis=0)
+    if values.min() > 0 and np.all((means > 80) & (means < 150)):
+        message = f"the mean is {means[0]:.4g}, which looks like 100 + a percent return"
+        raise bad_input(message, f"write 0.08 for 8%. {_IF_MEANT}", where=f"column '{names[0]}'")
     if sizes.max() > 100 and np.all((sizes > 1) | (sizes == 0)):
         return "dollars"
     for name, column in zip(names, values.T, strict=True):
@@ -40,6 +47,9 @@ def units_of(
         if column.min() > 0 and column.mean() > 0.8:
             message = f"the mean is {column.mean():.3g}, which looks like 1 + return, or like a percent"
             raise bad_input(message, f"write 0.08 for 8%. {_IF_MEANT}", where=f"column '{name}'")
+        if column.min() == 0 and column.max() == 1 and np.isin(column, (0, 1)).all():
+            fix = f"leave the column out. {_IF_MEANT}"
+            raise bad_input("it holds only 0 and 1, as a flag does", fix, where=f"column '{name}'")
         if size > 1:
             raise _percent_slip("a typical value", float(f"{size:.2g}"), f"column '{name}'")
     return "decimal"
@@ -48,6 +58,15 @@ def units_of(
 def _percent_slip(what: str, value: float, where: str) -> Exception:
     fix = f"returns are decimals: write {value / 100:g} for {value:g}%. {_IF_MEANT}"
     return bad_input(f"{what} is {value:g}, a return of {value:,.0%}", fix, where=where)
+
+
+def _refuse_decimals(values: Floats, names: Sequence[str], sizes: Floats) -> None:
+    """Among percents, only cash is tiny beside the other columns, and cash seldom loses."""
+    slips = (sizes < min(0.5, sizes.max() / _APART)) & ((values < 0).mean(axis=0) > 0.1)
+    for column in np.flatnonzero(slips)[:1]:
+        message = f"a typical value is {sizes[column]:.2g}, which looks like a decimal among percents"
+        fix = "write every column as decimals or with percent signs, and leave units out"
+        raise bad_input(message, fix, where=f"column '{names[column]}'")
 
 
 def _refuse_levels(column: Floats, where: str) -> None:

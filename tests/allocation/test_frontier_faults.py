@@ -147,3 +147,29 @@ def test_a_liability_is_matched_by_index_and_inputs_are_not_changed(returns):
     pd.testing.assert_frame_equal(shuffled.to_frame(), by_name.to_frame())
     efficient_frontier(returns, "bonds", points=2)
     pd.testing.assert_frame_equal(returns, before)
+
+
+def test_a_decimal_column_among_percents_is_named(returns):
+    owed = 2 * returns["bonds"]
+    with pytest.raises(InputError, match=r"column 'liability'.*a decimal among percents"):
+        efficient_frontier(100 * returns, owed, units="percent")
+    with pytest.raises(InputError, match=r"column 'bonds'.*a decimal among percents"):
+        efficient_frontier(returns * [100, 1, 100], units="percent")
+    near_zero_rates = (100 * returns).assign(cash=returns["cash"].abs())
+    assert len(efficient_frontier(near_zero_rates, 100 * owed, points=2, units="percent").weights) == 2
+
+
+def test_index_values_and_flags_are_not_returns(returns):
+    with pytest.raises(InputError, match=r"looks like 100 \+ a percent return"):
+        efficient_frontier(100 + 100 * returns)
+    with pytest.raises(InputError, match=r"column 'recession'.*only 0 and 1"):
+        efficient_frontier(returns.assign(recession=returns["stocks"] < -0.1))
+
+
+def test_a_frontier_shows_its_table_and_says_when_a_class_is_the_liability(returns):
+    returns["<owed>"] = 2 * returns["bonds"]
+    frontier = efficient_frontier(returns, returns["<owed>"], points=2)
+    assert repr(frontier).split()[:3] == ["point", "mean", "risk"]
+    assert "'<owed>' is the same as the liability" in repr(frontier)
+    assert "same as the liability" in frontier._repr_html_() and "<owed>" not in frontier._repr_html_()
+    assert not efficient_frontier(returns, "<owed>", points=2).notes
