@@ -1,6 +1,7 @@
 """The workbook's sheets."""
 
 import io
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
@@ -31,6 +32,13 @@ def sheet_names(names: Iterable[str]) -> dict[str, str]:
         taken.add(sheet)
         sheets[name] = sheet
     return sheets
+
+
+def _headings(exhibit: Exhibit) -> dict[str, str]:
+    """A label that only a page's layout tells from its twins gains the column's name in the CSV file."""
+    labels = {name: exhibit.column(name).label for name in exhibit.table}
+    uses = Counter(labels.values())
+    return {name: label + f" ({name})" * (uses[label] > 1) for name, label in labels.items()}
 
 
 def build_workbook(report: Report) -> bytes:
@@ -105,8 +113,8 @@ class _Sheets:
         sheet = self._sheet(self.names[exhibit.name], exhibit.title, line, exhibit.caption)
         marked = {"bold": True, "bg_color": palette.tint(self.colors.accent, 0.89)}
         highlight, lines = set(exhibit.rows(exhibit.highlight)), 1
-        for column, name in enumerate(exhibit.table):
-            cells, label = exhibit.cells(name, rows), exhibit.column(name).label
+        for column, (name, label) in enumerate(_headings(exhibit).items()):
+            cells = exhibit.cells(name, rows)
             side = "right" if exhibit.is_numeric(name) else "left"
             self.cells.text(sheet, HEADER_ROW, column, label, **self.heading, text_wrap=True, align=side)
             longest = max((style.excel_length(value) for value, style in cells), default=0)
