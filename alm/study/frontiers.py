@@ -28,15 +28,21 @@ class Frontiers:
     solved: dict[tuple[str, RiskMeasure], Frontier]  # by ("asset" or "surplus", risk measure)
     mixes: list[Mix]
 
+    def __repr__(self) -> str:
+        return repr(self.to_frame())
+
     def to_frame(self) -> pd.DataFrame:
         frames = {key: frontier.to_frame() for key, frontier in self.solved.items()}
         return (
             pd.concat(frames, names=["frontier", "risk_measure"]).reset_index([0, 1]).reset_index(drop=True)
         )
 
-    def allow(self, mix: Mix, holdings: Holdings) -> bool:
-        """Whether a mix, or every step of a glide path, meets the limits."""
-        return not any(map(self.solved["surplus", "cvar"].breaches, mix.steps[:, holdings.available]))
+    def breaches(self, mix: Mix, holdings: Holdings) -> list[str]:
+        """The limits that a mix, or any step of a glide path, breaks."""
+        if mix.steps[:, ~holdings.available].any():
+            return ["only the study's classes"]
+        by_step = map(self.solved["surplus", "cvar"].breaches, mix.steps[:, holdings.available])
+        return list(dict.fromkeys(limit for broken in by_step for limit in broken))
 
     def on_surplus_axes(self, measure: RiskMeasure) -> pd.DataFrame:
         """Both frontiers' mixes, with the mean and risk of their surplus return."""

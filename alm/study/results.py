@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from alm.allocation.limits import percent
 from alm.allocation.mixes import Mix
 from alm.allocation.risk_reward import market_scores, quantiles, risk_reward
 from alm.allocation.turns import knee
@@ -130,6 +131,22 @@ class Results:
         """[mix, scenario]"""
         return (self.outcomes["runs_out"] > 0) & (self.outcomes["runs_out"] <= year)
 
+    @property
+    def run_out_limit(self) -> tuple[float, int]:
+        """The greatest chance of running out that `search.max_run_out` allows, or 1; and by what year."""
+        search = self.inputs.settings.search
+        if search is None or search.max_run_out is None:
+            return 1.0, self.years
+        return search.max_run_out, search.run_out_years or self.years
+
+    def breaches(self, mix: str | None = None) -> list[str]:
+        """The limits that a mix breaks, in words; empty if it meets them all."""
+        position, (most, year) = self.position(mix), self.run_out_limit
+        broken = self.frontiers.breaches(self.engine.mixes[position], self.holdings)
+        if self.ran_out(year)[position].mean() > most:
+            broken.append(f"a chance of running out of at most {percent(most)}")
+        return broken
+
     @cached_property
     def risk_reward(self) -> pd.DataFrame:
         """A row for each mix: cost, reward and risk against today's mix, and the chance of running out."""
@@ -144,7 +161,7 @@ class Results:
             runs_out_by_midpoint=self.ran_out(self.midpoint).mean(axis=1),
             runs_out=self.ran_out(self.years).mean(axis=1),
             family=[mix.family for mix in mixes],
-            within_limits=[self.frontiers.allow(mix, self.holdings) for mix in mixes],
+            within_limits=[not self.breaches(mix.name) for mix in mixes],
         )
         row = self._row(table)
         for risk in RISKS:

@@ -108,7 +108,7 @@ def inflation_and_yields(results: Results) -> Exhibit:
         f"Health costs are assumed to rise {start} at first and {end} by {year}, when prices rise {prices}"
     )
     if np.ptp(table[costs][1:]) < 5e-4:
-        headline = f"Health costs are assumed to rise {start} a year; by {year}, prices rise {prices}"
+        headline = f"Health costs are assumed to rise {start} a year; by {year}, prices rise {prices} a year"
     labels = {"inflation": "Prices", "health_inflation": "Health prices", "trend": "Health trend"}
     return Exhibit(
         name="economy",

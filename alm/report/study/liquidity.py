@@ -35,6 +35,7 @@ def _meaning(results: Results) -> str:
     return (
         "Net outflow is benefits and expenses paid by the trust, less contributions, as a share of the "
         "year's opening assets. It stops at 100%, which a trust that has run out counts as. "
+        + "Tax is left out. " * (results.inputs.settings.fund.tax is not None)
         + (f"Every class but {listing(held)} is liquid." if held else "Every class counts as liquid.")
         + f" {words.basis(results)}"
     )
@@ -94,13 +95,16 @@ def by_mix(results: Results) -> Exhibit:
         name: Column(f"{kinds[name.rpartition('_')[0]]} in {year}: {column.label.lower()}", column.unit, 1)
         for name, column in _COLUMNS.items()
     }
-    outflow = reruns.span(table["net_outflow_p95"], lambda share: percent(share, 1))
+    outflow = reruns.span(table["net_outflow_p95"], words.tenths)
+    headline = f"net outflow in {year} is {outflow} of assets across the mixes"
+    if emptied := int((results.depletion.loc[ahead] > 0.05).sum()):
+        mixes = "every mix" if emptied == len(table) else f"{emptied} of the {len(table)} mixes"
+        headline = f"the trust has run out by {year} under {mixes}"
     return Exhibit(
         name="liquidity_by_mix",
         section=SECTION,
         title="Liquidity by mix",
-        headline=f"In a bad case (95th percentile), net outflow in {year} is {outflow} of assets across the "
-        "mixes",
+        headline=f"In a bad case (95th percentile), {headline}",
         table=table,
         columns={
             "mix": words.mix_column(results),

@@ -40,10 +40,16 @@ def _methods(results: Results) -> Iterator[Passage]:
     )
     frontier = results.frontiers.solved["surplus", "cvar"]
     limits = frontier.limits.in_words(frontier.outcomes, frontier.current)
+    most, year = results.run_out_limit
+    odds = (
+        f" A mix is also outside the limits if its chance of running out by "
+        f"{words.calendar(results.inputs, year)} is over {words.rate(most)}."
+    )
     yield Passage(
         "Frontiers",
         "Each point has the least risk for its mean over the first year, with no short positions. "
-        + (f"Limits: {'; '.join(limits)}." if limits else "The study sets no other limit."),
+        + (f"Limits: {'; '.join(limits)}." if limits else "The study sets no other limit on them.")
+        + odds * (most < 1),
     )
     if accounting := results.inputs.settings.accounting:
         yield Passage("Accounting", _ACCOUNTING[accounting.standard])

@@ -123,13 +123,15 @@ def solvency(results: Results) -> Exhibit:
     aim = f"keep the trust solvent through {end}"
     if words.is_uncertain(results):
         aim = f"give a {words.rate(wanted)} chance of staying solvent through {end}"
-    headline = f"Under today's mix, it takes {words.amount(today['dollars'])} a year to {aim}"
     if pd.isna(today["dollars"]):
-        headline = f"Under today's mix, no share of pay is enough to {aim}"
+        kind = "share of pay" if measure == "rate" else "level amount"
+        headline = f"Under today's mix, no {kind} is enough to {aim}"
     elif not today["dollars"]:
         headline = f"Under today's mix, the sponsor need contribute nothing more to {aim}"
     elif measure == "rate":
         headline = f"Under today's mix, it takes {percent(today['rate'], 2)} of pay to {aim}"
+    else:
+        headline = f"Under today's mix, it takes {words.amount(today['dollars'])} a year to {aim}"
     if pd.notna(today["dollars"]) and results.valuation.funded_ratios["funding"] < 1:
         headline += "; that is not full funding"
     rate = settings.contributions.rate

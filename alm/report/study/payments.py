@@ -64,6 +64,8 @@ def _chart(inputs: Inputs, flows: pd.DataFrame) -> Exhibit:
         headline += f", and to reach {words.amount(total[peak])} by {words.calendar(inputs, peak)}"
     elif peak > 1:
         headline += f", and to peak at {words.amount(total[peak])} in {words.calendar(inputs, peak)}"
+        # New hires can take payments higher after the years shown.
+        headline += f", looking as far as {words.calendar(inputs, len(total))}" * inputs.is_open
     parts = [name for name in flows if flows[name].abs().max() >= least]
     return Exhibit(
         name="benefit_payments",

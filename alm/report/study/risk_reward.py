@@ -87,7 +87,8 @@ def knees(results: Results) -> dict[str, int]:
 
 
 def knee_sentence(results: Results) -> str:
-    found = {RISKS[risk]: results.names[row] for risk, row in knees(results).items()}
+    names = list(words.flagged_names(results).values())
+    found = {RISKS[risk]: names[row] for risk, row in knees(results).items()}
     if not found:
         return "Neither risk shows a clear knee, a point past which more risk buys less saving."
     lead = "The knee, past which more risk buys less saving, is at"
@@ -99,16 +100,16 @@ def knee_sentence(results: Results) -> str:
 
 def reward_headline(results: Results) -> str:
     table = results.risk_reward
-    best = table.loc[table["reward"].idxmax()]
+    cost = words.amount(table["mean_cost"][results.position()])
     if len(table) == 1:
-        return f"Today's mix, the only one run, has a mean cost of {words.amount(best['mean_cost'])}"
+        return f"Today's mix, the only one run, has a mean cost of {cost}"
     if not words.mix_matters(results):
-        return (
-            f"The mix makes no difference to economic cost, which averages {words.amount(best['mean_cost'])}"
-        )
-    if not words.beyond_noise(results, best, "reward"):
+        return f"The mix makes no difference to economic cost, which averages {cost}"
+    best, is_lowest = words.best_on(results, table, "reward")
+    if best is None:
         return "No mix costs less on average than today's by more than sampling noise"
-    return f"The lowest mean cost is at {words.described(best)}, which {words.trade_off(results, best)}"
+    lead = words.capitalized(words.leading("mean cost", is_lowest))
+    return f"{lead} is at {words.described(best)}, which {words.trade_off(results, best)}"
 
 
 def _crowded(results: Results) -> pd.Series:
@@ -147,12 +148,13 @@ def chart(results: Results) -> Exhibit:
         )
 
     tail, known = words.tail_share(results), columns(results)
-    best = rows.loc[rows["reward"].idxmax()]
-    odds = words.odds_against_today(results, best) if words.beyond_noise(results, best, "reward") else ""
-    reading = "Neither risk tells the whole story alone."
-    if best["risk"] < 0 < best["market_risk"] and 0.2 < best["runs_out"] < 1:
-        reading = "An empty trust has nothing left to lose, which flatters tail risk."
-    odds = odds.replace("Its chance", f"At {best['mix']}, the chance", 1) or depletion.timing(results)
+    reading, odds = "Neither risk tells the whole story alone.", ""
+    if (best := words.best_on(results, rows, "reward")[0]) is not None:
+        odds = words.odds_against_today(results, best).replace(
+            "Its chance", f"At {best['mix']}, the chance", 1
+        )
+        if best["risk"] < 0 < best["market_risk"] and best["runs_out"] > 0.2:
+            reading = "An empty trust has nothing left to lose, which flatters tail risk."
     return Exhibit(
         name="risk_reward_chart",
         section=SECTION,
@@ -169,7 +171,7 @@ def chart(results: Results) -> Exhibit:
         takeaways=[
             f"Higher is cheaper on average; farther right is riskier. {reading}",
             knee_sentence(results),
-            odds,
+            odds or depletion.timing(results),
         ],
         caption=f"{definitions(results)} Bars reach two standard errors each way. {words.basis(results)}",
     )
@@ -178,16 +180,18 @@ def chart(results: Results) -> Exhibit:
 def _risk_headline(results: Results) -> str:
     if not (words.mix_matters(results) and words.is_uncertain(results)):
         return reward_headline(results)
-    rows = results.risk_reward
-    lowest = {risk: rows.loc[rows[risk].idxmin()] for risk in RISKS}
-    named = {risk: row["mix"] for risk, row in lowest.items() if words.beyond_noise(results, row, risk)}
-    if not named:
+    found = [words.best_on(results, results.risk_reward, risk) for risk in RISKS]
+    (tail, _), (market, _) = found
+    names = words.flagged_names(results)
+    if tail is None and market is None:
         return "No mix lowers either risk from today's by more than sampling noise"
-    if len(named) == 2 and len(set(named.values())) == 1:
-        return f"Both risks are lowest at {named['risk']}, which {words.trade_off(results, lowest['risk'])}"
+    if tail is not None and market is not None and tail.name == market.name and all(f[1] for f in found):
+        return f"Both risks are lowest at {names[tail['mix']]}, which {words.trade_off(results, tail)}"
     parts = [
-        f"{label} is lowest at {named[risk]}" if risk in named else f"no mix clearly lowers {label}"
-        for risk, label in RISKS.items()
+        f"no mix clearly lowers {label}"
+        if row is None
+        else f"{label} is {'lowest' if is_lowest else 'clearly lower'} at {names[row['mix']]}"
+        for label, (row, is_lowest) in zip(RISKS.values(), found, strict=True)
     ]
     return words.capitalized("; ".join(parts))
 
@@ -217,6 +221,7 @@ def brief(results: Results) -> Exhibit:
         table(results),
         ["mix", "mean_cost", "reward", *risks_shown(results), *words.odds_shown(results)],
     )
+    shown += ["within_limits"] * ("within_limits" in full.shown_columns())
     stacked = {name: replace(column, label=fill(column.label, 8)) for name, column in full.columns.items()}
     return replace(full, title="Against today's mix, in present value", columns=stacked, page_columns=shown)
 

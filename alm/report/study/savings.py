@@ -23,13 +23,13 @@ def _saves(results: Results, amount: float) -> str:
 
 def savings(results: Results) -> Exhibit:
     table = results.robustness.savings
-    row = table["mean_saving"].idxmax()
-    best, headline = table.loc[row], "No mix costs less on average than today's by more than sampling noise"
-    if words.beyond_noise(results, results.risk_reward.loc[row], "reward"):
+    headline = "No mix costs less on average than today's by more than sampling noise"
+    if (row := words.best_on(results, results.risk_reward, "reward")[0]) is not None:
+        best, name = table.loc[row.name], words.flagged_names(results)[row["mix"]]
         word = "but" if best["median_saving"] < best["mean_saving"] / 2 else "and"
         mean, median = words.amount(best["mean_saving"]), _saves(results, best["median_saving"])
         headline = (
-            f"{best['mix']} saves {mean} on average {word} {median} at the median; "
+            f"{name} saves {mean} on average {word} {median} at the median; "
             f"it costs less than today's mix in {chance(best['chance_of_saving'])} of scenarios"
         )
     measures = {

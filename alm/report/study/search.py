@@ -62,6 +62,8 @@ def finding(search: Search, family: str, against: str) -> str:
         return f"At the same mean cost, tail cost is {listing(found, 'or')} with {subject} than with {rival}"
     if "within noise" in by_verdict:
         return f"Any gain from {subject} over {rival} is within noise"
+    if not search.points["within_limits"][search.points["family"] == against].any():
+        return f"No mix from {rival} meets the limits, so none is compared with {subject}"
     return f"No mix within the limits from {rival} has as low a mean cost as {subject}"
 
 
@@ -95,7 +97,7 @@ def chart(results: Results, search: Search) -> Exhibit:
         "The search does not weigh market risk. The risk and reward pages show it for every mix."
     )
     if not points["within_limits"][points["family"] == "ladder"].all():
-        takeaways.append("The whole ladder is drawn, but only its mixes within the limits are compared.")
+        takeaways.append("Mixes outside the limits are drawn too, but are not compared.")
     if points["runs_out"].max() > 0.05:
         takeaways.append(
             "A lower tail cost can come with an earlier end to the trust. Read the chance of running out too."
@@ -124,8 +126,7 @@ def chart(results: Results, search: Search) -> Exhibit:
 
 
 def _columns(results: Results) -> dict[str, Column]:
-    settings = results.inputs.settings.search
-    last = words.calendar(results.inputs, (settings.run_out_years if settings else None) or results.years)
+    last = words.calendar(results.inputs, results.run_out_limit[1])
     return {
         "family": Column("Kind", "text", names=FAMILIES),
         "mix": words.MIX,
@@ -192,9 +193,8 @@ def mixes(results: Results, search: Search) -> Exhibit:
         headline = f"The search found one fixed mix, which is {percent(safest['risky_share'])} risky"
     elif cheapest["mix"] != safest["mix"]:
         headline += f"; {cheapest['mix']}, at {percent(cheapest['risky_share'])}, has the lowest mean"
-    settings = results.inputs.settings.search
-    most = settings.max_run_out if settings else None
-    odds = ["runs_out", "runs_out_se"] * bool(most is not None or points["runs_out"].any())
+    most = results.run_out_limit[0]
+    odds = ["runs_out", "runs_out_se"] * bool(most < 1 or points["runs_out"].any())
     return Exhibit(
         name="search_mixes",
         section=SECTION,
@@ -212,7 +212,7 @@ def mixes(results: Results, search: Search) -> Exhibit:
         ],
         highlight=[0],
         caption="A glide path's weights are its opening ones. " * bool((points["family"] == "glide").any())
-        + ("" if most is None else f"The chance of running out is limited to {words.rate(most)}. ")
+        + f"The chance of running out is limited to {words.rate(most)}. " * (most < 1)
         + "Many nearby mixes cost almost the same, so the last few points of a weight mean little. "
         f"{_basis(search)}",
     )

@@ -32,6 +32,7 @@ ASSUMPTIONS = {
     "surplus_credit": ("Surplus credit", "none", "in full"),
 }
 _NAMES = {name: label for name, (label, *_) in ASSUMPTIONS.items()} | {BASE: "As studied"}
+_CASES = {"assumption": Column("Assumption", "text", names=_NAMES), "side": Column("Side", "text")}
 
 
 def pages(results: Results) -> Iterator[Page]:
@@ -51,7 +52,7 @@ def pages(results: Results) -> Iterator[Page]:
         yield TextPage(section=SECTION, title="Where the variance of cost comes from", passages=passages)
     yield tornado(results)
     yield reruns.on_page(rankings(results), words.mix_matters(results))
-    known = risk_reward.columns(results) | {"mean_cost_se": reruns.ERROR, "mix": words.MIX}
+    known = risk_reward.columns(results) | {"mean_cost_se": reruns.ERROR, "mix": words.MIX} | _CASES
     yield reruns.data(
         results, "sensitivities", "Every mix in every case", SECTION, analyses.sensitivities, known
     )
@@ -208,7 +209,7 @@ def tornado(results: Results) -> Exhibit:
         else "Mean cost under other assumptions",
         headline=_tornado_headline(results, mix, rows),
         table=table.reset_index(),
-        columns={"assumption": Column("Assumption", "text", names=_NAMES), **columns},
+        columns={"assumption": _CASES["assumption"], **columns},
         chart=Panels(charts[0], charts[1]) if len(charts) == 2 else charts[0],
         caption=f"Of the other mixes{allowed}, {mix} has the lowest mean cost.{other} " * compared
         + f"{_basis(results)} Standard errors are at most {words.amount(largest)}.",
@@ -231,7 +232,7 @@ def rankings(results: Results) -> Exhibit:
         headline = f"In none of {len(cases)} cases does another mix clearly take the lead on {measures}"
     columns = {"case": Column("Case", "text")}
     for name, label in (("cheapest", "Lowest mean cost"), ("safest", "Lowest tail cost")):
-        columns[name] = Column(label, "text")
+        columns[name] = Column(label, "text", names=words.flagged_names(results))
         columns[f"{name}_changes"] = Column("A clear change")
         columns[f"{name}_agreement"] = Column("Pairs in the same order", "percent", 0)
     return Exhibit(
@@ -240,7 +241,7 @@ def rankings(results: Results) -> Exhibit:
         title="How the ranking of mixes holds up",
         headline=headline,
         table=table,
-        columns=columns,
+        columns=columns | _CASES,
         page_columns=list(columns)[: None if uncertain else 4],
         highlight=[0],
         caption="A change is clear if the new leader beats the old one by more than two standard errors. "

@@ -33,14 +33,14 @@ def pages(results: Results) -> Iterator[Page]:
 def stress_tests(results: Results) -> Exhibit:
     table, today = results.robustness.stress_tests, results.current.name
     own = table[table["mix"] == today]
-    worst = own.loc[own["extra_cost"].idxmax()]
+    worst, is_most = words.largest_clear(results, own, "extra_cost", own["extra_cost"])
     headline = "No stress raises the mean cost of today's mix by more than sampling noise"
-    if words.beyond_noise(results, worst, "extra_cost"):
+    if worst is not None:
         name = worst["stress"][0].lower() + worst["stress"][1:]
         name = f"the {name}" if name.startswith("replay") else name
         headline = (
-            f"For today's mix the costliest stress is {name}, which adds {words.amount(worst['extra_cost'])} "
-            "to mean cost"
+            f"For today's mix the costliest stress{' beyond noise' * (not is_most)} is {name}, which adds "
+            f"{words.amount(worst['extra_cost'])} to mean cost"
         )
     order = {mix: place for place, mix in enumerate(reruns.ends_and_today(results))}
     shown = [
@@ -102,6 +102,13 @@ def _end(results: Results) -> int:
     return words.calendar(results.inputs, min(LOW_YEARS + 1, results.years))
 
 
+def _method(results: Results) -> str:
+    cut = (
+        f" The study's horizon cuts the test short, after {count(results.years - 1, 'year')} of low returns."
+    )
+    return _HAWAII + cut * (results.years <= LOW_YEARS)
+
+
 def hawaii(results: Results) -> Exhibit:
     table = words.dated(results.inputs, results.robustness.hawaii.set_index("year"))
     today = _outcomes(results).loc[results.current.name]
@@ -149,7 +156,7 @@ def hawaii(results: Results) -> Exhibit:
             "short": Column("Cannot pay"),
         },
         chart=Panels(left, right) if paid.any(axis=None) else left,
-        caption=f"{_HAWAII} In future dollars."
+        caption=f"{_method(results)} In future dollars."
         + " This plan's contributions do not respond to losses, so the two stress lines are one." * unmoved,
     )
 
@@ -174,6 +181,6 @@ def hawaii_by_mix(results: Results) -> Exhibit:
         table=table,
         columns=columns,
         highlight=[results.position()],
-        caption=f"{_HAWAII} Every mix takes the same loss, whatever its risk, so do not choose a mix by this "
-        "test. Payments are summed in future dollars.",
+        caption=f"{_method(results)} Every mix takes the same loss, whatever its risk, so do not choose a "
+        "mix by this test. Payments are summed in future dollars.",
     )

@@ -16,7 +16,7 @@ _MOST_SENTENCES = 5
 
 
 def pages(results: Results) -> Iterator[Page]:
-    findings = [*_sentences(results), *_warnings(results)]
+    findings = [*_outside_limits(results), *_sentences(results), *_warnings(results)]
     timing = depletion.timing(results)
     if not (results.inputs.rules.assets and depletion.outlook(results) in timing.lower()):
         findings.insert(0, timing)
@@ -84,16 +84,22 @@ def _figures(results: Results) -> Iterator[KeyFigure]:
         )
 
 
-def _lowest(results: Results) -> dict[str, pd.Series]:
-    """For cost and for each risk, the allowed mix that lowers it most, if that is by more than noise."""
-    table = results.risk_reward
-    allowed = table[table["within_limits"] | table["is_current"]]
-    best = {"reward": allowed["reward"].idxmax()}
-    if words.is_uncertain(results):
-        best |= {risk: allowed[risk].idxmin() for risk in risk_reward.RISKS}
-    return {
-        key: table.loc[row] for key, row in best.items() if words.beyond_noise(results, table.loc[row], key)
+def _lowest(results: Results) -> dict[str, tuple[pd.Series, bool]]:
+    """For cost and for each risk, `words.best_on` among the allowed mixes, where it finds one."""
+    allowed = results.risk_reward[results.risk_reward["within_limits"]]
+    found = {
+        key: words.best_on(results, allowed, key) for key in ("reward", *risk_reward.risks_shown(results))
     }
+    return {key: (row, is_lowest) for key, (row, is_lowest) in found.items() if row is not None}
+
+
+def _outside_limits(results: Results) -> Iterator[str]:
+    if broken := results.breaches():
+        limit = f"one of the limits ({broken[0]})" if len(broken) == 1 else f"{len(broken)} of the limits"
+        none = ", and no other mix that was run meets them all" * (
+            len(results.names) > 1 and not results.risk_reward["within_limits"].any()
+        )
+        yield f"Today's mix breaks {limit}{none}."
 
 
 def better_on_every_measure(results: Results) -> list[str]:
@@ -126,12 +132,14 @@ def _sentences(results: Results) -> Iterator[str]:
         return
     lowest, named = _lowest(results), set()
     allowed = "" if results.risk_reward["within_limits"].all() else " within the limits"
-    if "reward" not in lowest:
+    if "reward" not in lowest and results.risk_reward["within_limits"].any():
         yield f"No mix{allowed} costs less on average than today's by more than sampling noise."
     for measure, label in (("reward", "mean cost"), ("market_risk", "market risk")):
-        if (row := lowest.get(measure)) is not None and row["mix"] not in named:
+        row, is_lowest = lowest.get(measure, (None, False))
+        if row is not None and row["mix"] not in named:
             named.add(row["mix"])
-            text = f"The lowest {label}{allowed} is at {words.described(row)}, which "
+            lead = words.capitalized(words.leading(label, is_lowest))
+            text = f"{lead}{allowed} is at {words.described(row)}, which "
             parts = [
                 f"{text}{words.trade_off(results, row)}.",
                 _how_often(results, row) * (measure == "reward"),
@@ -139,7 +147,7 @@ def _sentences(results: Results) -> Iterator[str]:
             yield " ".join(filter(None, [*parts, words.odds_against_today(results, row)]))
     if better := better_on_every_measure(results):
         subject = (
-            f"Of the mixes run, {len(better)} have"
+            f"Of the mixes{allowed or ' run'}, {len(better)} have"
             if better[3:]
             else f"{listing(better)} {'have' if better[1:] else 'has'}"
         )
@@ -172,8 +180,9 @@ def shortlist(results: Results) -> Exhibit:
     for row in risk_reward.knees(results).values():
         if table["within_limits"][row] and "knee" not in reasons.setdefault(row, []):
             reasons[row].append("knee")
-    for measure, found in _lowest(results).items():
-        reasons.setdefault(found.name, []).append(f"least {risk_reward.RISKS.get(measure, 'mean cost')}")
+    for measure, (found, is_lowest) in _lowest(results).items():
+        label = risk_reward.RISKS.get(measure, "mean cost")
+        reasons.setdefault(found.name, []).append(f"{'least' if is_lowest else 'clearly lower'} {label}")
     shown = ["risky_share"] * bool((table["family"] != "ladder").any())
     shown += ["reward", *risk_reward.risks_shown(results), *words.odds_shown(results)]
     why = pd.Series({row: words.capitalized(", ".join(texts)) for row, texts in reasons.items()})

@@ -40,13 +40,15 @@ def side_by_side(results: Results) -> Exhibit:
     every = results.robustness.variants
     table = every[every["mix"] == results.current.name].reset_index(drop=True)
     table["cheapest"] = every["mix"][every.groupby("variant", sort=False)["mean_cost"].idxmin()].to_numpy()
-    largest = table.loc[table["extra_cost"].abs().idxmax()]
+    largest, is_most = words.largest_clear(results, table, "extra_cost", table["extra_cost"].abs())
     headline = "No variant changes the mean cost of today's mix by more than sampling noise"
-    if words.beyond_noise(results, largest, "extra_cost"):
+    if largest is not None:
         headline = (
             f'Under today\'s mix, "{largest["variant"]}" '
             f"{'raises' if largest['extra_cost'] > 0 else 'lowers'} mean cost "
-            f"by {words.amount(abs(largest['extra_cost']))}" + ", the most of any variant" * (len(table) > 2)
+            f"by {words.amount(abs(largest['extra_cost']))}"
+            + ", the most of any variant"
+            * (is_most and len(table) > 2)
         )
     shown = [
         "funding_liability",
@@ -64,7 +66,8 @@ def side_by_side(results: Results) -> Exhibit:
         title="Variants of the study, under today's mix",
         headline=headline,
         table=table,
-        columns=_columns(results) | {"cheapest": Column("Mix with the lowest mean cost", "text")},
+        columns=_columns(results)
+        | {"cheapest": Column("Mix with the lowest mean cost", "text", names=words.flagged_names(results))},
         page_columns=["variant", *shown, *["cheapest"] * words.mix_matters(results)],
         highlight=[0],
         takeaways=[

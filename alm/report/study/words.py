@@ -16,6 +16,7 @@ NOISE = 2.0  # standard errors
 TODAY = "Today's mix"
 BANDS = [f"p{p}" for p in PERCENTILES]
 MIX = Column("Mix", "text")
+_OUTSIDE = " (outside the limits)"
 _LEAST_TAIL = 5  # scenarios
 _SHORT_FORMS = {"reits": "REITs"} | {
     word: word.upper() for word in ("us", "uk", "em", "eafe", "acwi", "msci", "reit", "tips", "mbs", "ldi")
@@ -75,6 +76,14 @@ def today_mark(results: Results) -> Mark:
 def risky_classes(results: Results) -> list[str]:
     held = results.holdings
     return list(results.mixes.columns[held.is_risky[held.available]])
+
+
+def flagged_names(results: Results) -> dict[str, str]:
+    """Each mix's name, for where it is singled out."""
+    table = results.risk_reward
+    return dict(
+        zip(table["mix"], table["mix"].where(table["within_limits"], table["mix"] + _OUTSIDE), strict=True)
+    )
 
 
 def described(row: pd.Series) -> str:
@@ -160,6 +169,29 @@ def beyond_noise(results: Results, row: pd.Series, measure: str) -> bool:
     return bool(abs(row[measure]) > margin) and not too_few(results)
 
 
+def largest_clear(
+    results: Results, rows: pd.DataFrame, measure: str, sizes: pd.Series
+) -> tuple[pd.Series | None, bool]:
+    """The row with the largest size above zero whose `measure` is beyond noise, and whether none is larger.
+
+    The largest of all often has the largest error, so its being noise says nothing of the others.
+    """
+    for label, size in sizes[sizes > 0].sort_values(ascending=False, kind="stable").items():
+        if beyond_noise(results, rows.loc[label], measure):
+            return rows.loc[label], bool(size == sizes.max())
+    return None, False
+
+
+def best_on(results: Results, rows: pd.DataFrame, measure: str) -> tuple[pd.Series | None, bool]:
+    """`largest_clear` for rows of `risk_reward`: the most saving, or the greatest fall in a risk."""
+    return largest_clear(results, rows, measure, rows[measure] * (1 if measure == "reward" else -1))
+
+
+def leading(label: str, is_lowest: bool) -> str:
+    """How to introduce what `best_on` found."""
+    return f"the lowest {label}" if is_lowest else f"the largest clear fall in {label}"
+
+
 def trade_off(results: Results, row: pd.Series) -> str:
     """What a mix does against today's. Both risks are always named, since neither is enough alone."""
 
@@ -180,10 +212,12 @@ def is_drawn_on(results: Results) -> bool:
     """A trust that is never asked to pay cannot run out, and it would mislead to say that it lasts."""
     rules = results.inputs.rules
     policy = rules.contributions
-    dated, targeted = policy.pay_outside_until is not None, policy.pay_outside_until_funded is not None
-    if targeted:
+    target = policy.pay_outside_until_funded
+    if target is not None and results.outcomes["funded_ratio"][:, :-1].max() >= target - 1e-6:
         return True
-    return rules.outside_years <= results.years - 1 if dated else policy.policy != "pay_as_you_go"
+    if policy.pay_outside_until is not None:
+        return rules.outside_years <= results.years - 1
+    return target is None and policy.policy != "pay_as_you_go"
 
 
 def odds_shown(results: Results) -> list[str]:

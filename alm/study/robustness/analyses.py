@@ -33,6 +33,10 @@ class Robustness:
 
     results: "Results"
 
+    def __repr__(self) -> str:
+        names = (name for name in vars(Robustness) if not name.startswith("_"))
+        return f"<Robustness: {', '.join(names)}>"
+
     @property
     def scenarios(self) -> int:
         """How many of the study's scenarios, from the first, are run again."""

@@ -84,6 +84,12 @@ def _fixed_mixes(descent: Descent, notes: list[str]) -> Iterator[Candidate]:
         )
         return
     cheapest = descent.solve("mean") or safest
+    if min(candidate.trial.mean for candidate in descent.known) < cheapest.trial.mean:
+        notes.append(
+            f"To stay under {search.max_run_out:.1%} on other scenarios, the search aimed at a "
+            f"{descent.trials.run_out_limit(3):.1%} chance of running out. A simpler mix nearer the limit "
+            "can cost less."
+        )
     evenly = np.linspace(safest.trial.mean, cheapest.trial.mean, search.points).tolist()
     for most_mean in sorted(search.mean_costs or evenly, reverse=True):
         if most_mean >= safest.trial.mean:

@@ -60,6 +60,10 @@ class Search:
     results: "Results"
     chosen: Chosen
 
+    def __repr__(self) -> str:
+        gains = [self.gains.to_string(index=False)] if self.chosen.mixes else []
+        return "\n".join([*gains, *self.notes])
+
     @property
     def fresh_scenarios(self) -> int:
         """How many of the study's, from the first, played no part in the choice."""
@@ -110,7 +114,7 @@ class Search:
         """A row for each mix of each family. `runs_out` is by `search.run_out_years`, or the horizon."""
         results, (mixes, costs, years) = self.results, self._runs
         settings, holdings = results.inputs.settings, results.holdings
-        last = (settings.search.run_out_years if settings.search else None) or results.years
+        most, last = results.run_out_limit
         table = pd.DataFrame(
             {
                 "family": [mix.family for mix in mixes],
@@ -124,9 +128,8 @@ class Search:
             ("runs_out", ((years > 0) & (years <= last)).astype(float)),
         ):
             table[name], table[f"{name}_se"] = values.mean(axis=1), standard_error(values)
-        most = settings.search.max_run_out if settings.search else None
-        within = np.array([results.frontiers.allow(mix, holdings) for mix in mixes])
-        return table.assign(within_limits=within & (table["runs_out"] <= (1 if most is None else most)))
+        within = np.array([not results.frontiers.breaches(mix, holdings) for mix in mixes])
+        return table.assign(within_limits=within & (table["runs_out"] <= most))
 
     @cached_property
     def gains(self) -> pd.DataFrame:

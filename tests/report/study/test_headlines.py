@@ -73,7 +73,7 @@ def test_position(case):
     pattern = "The funding liability is #, and a year's service adds #, or # of pay"
     says(overview.headline, pattern, owed, cost, cost / payroll)
     paid = results.valuation.expected.benefits[:16]
-    pattern = "Benefits are expected to be # in the first year, and to peak at # in #"
+    pattern = "Benefits are expected to be # in the first year, and to peak at # in #, looking as far as 2042"
     says(headline(results, "benefit_payments"), pattern, benefits, paid.max(), 2027 + paid.argmax())
 
 
@@ -86,7 +86,7 @@ def test_assumptions(case):
         f"Expected compound returns run from # a year for {words.class_in_text(low)} to # for US large cap"
     )
     says(headline(results, "classes"), pattern, compound[low], compound[high])
-    pattern = "Health costs are assumed to rise # a year; by 2056, prices rise #"
+    pattern = "Health costs are assumed to rise # a year; by 2056, prices rise # a year"
     says(headline(results, "economy"), pattern, 0.045, pilot.inflation[-1].mean())
     series = [pilot.returns[:, pilot.classes.index(name)].ravel() for name in results.mixes]
     says(headline(results, "correlations").split()[-1], "#", np.corrcoef(series).min())
@@ -271,7 +271,7 @@ def test_a_trust_that_is_sure_to_run_out(case):
     assert headline(results, "assets") == "Median assets fall from $200K, and are gone by 2027"
 
 
-@pytest.mark.parametrize("name", ["doomed", "noise", "one scenario"])
+@pytest.mark.parametrize("name", ["noise", "one scenario"])
 def test_a_saving_within_noise_is_not_claimed(case, name):
     results = case(name)
     assert results.risk_reward["reward"].max() > 100
@@ -280,6 +280,14 @@ def test_a_saving_within_noise_is_not_claimed(case, name):
         in first_page(results).sentences
     )
     assert "Least mean cost" not in set(results.exhibits["summary"].table["why"])
+
+
+@pytest.mark.parametrize("name", ["usual", "doomed", "no actives"])
+def test_savings_are_called_noise_only_if_every_one_is(case, name):
+    results = case(name)
+    savings = results.costs.rsub(results.costs[results.current.name], axis=0)
+    said = any(text.startswith("No mix costs less") for text in first_page(results).sentences)
+    assert said == (savings.mean() <= 2 * savings.sem()).all()
 
 
 def test_no_knee_is_said_and_none_is_marked(case):
