@@ -124,6 +124,8 @@ def test_a_mix_cheaper_than_every_rival_gains_only_if_its_tail_is_lower_too():
     rivals = np.array([10 + draws, 9 + 2 * draws])
     assert gain_at_same_mean(8 + 2 * draws, rivals, 0.2).mean() == pytest.approx(1)
     assert gain_at_same_mean(8 + 4 * draws, rivals, 0.2) is None
+    cheaper_by_chance = 8.999 + 2 * draws.mean() + 4 * (draws - draws.mean())
+    assert gain_at_same_mean(cheaper_by_chance, rivals, 0.2).mean() < -2
 
 
 def test_every_kind_of_limit_holds_at_every_step(tmp_path):

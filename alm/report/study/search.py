@@ -64,7 +64,7 @@ def finding(search: Search, family: str, against: str) -> str:
         return f"Any gain from {subject} over {rival} is within noise"
     if not search.points["within_limits"][search.points["family"] == against].any():
         return f"No mix from {rival} meets the limits, so none is compared with {subject}"
-    return f"No mix within the limits from {rival} has as low a mean cost as {subject}"
+    return f"Neither leads: mean cost is lower with {subject} than with {rival}, but tail cost is higher"
 
 
 def _basis(search: Search) -> str:
@@ -173,8 +173,8 @@ def gains(results: Results, search: Search) -> Exhibit:
         page_columns=shown,
         caption="A gain is the fall in tail cost from the best simpler mix that meets the limits and costs "
         "no more "
-        'on average. "No rival" means that there is none. A gain under two standard errors is within noise, '
-        "as "
+        'on average. "No rival" means that none meets the limits, or that each costs more on average and the '
+        "cheapest has a lower tail. A gain under two standard errors is within noise, as "
         f"is any on under 100 scenarios. {_basis(search)}",
     )
 

@@ -33,7 +33,8 @@ def gain_at_same_mean(costs: Floats, row: Floats, tail: float) -> Floats | None:
     """Influence values [scenario] of the gain of `costs` [scenario] over a `row` of mixes [mix, scenario].
 
     The rival has the least tail cost among those, along a spline through the row, whose mean is no higher.
-    If every mean is higher, the cheapest stands in; None if that has the lower tail, as neither then leads.
+    If every mean is higher, the cheapest stands in. None if that has the lower tail and a mean that is higher
+    by more than noise, as neither then leads.
     """
     places = np.arange(len(row))
     spline = make_interp_spline(places, np.eye(len(row)), k=min(3, len(row) - 1))
@@ -43,8 +44,10 @@ def gain_at_same_mean(costs: Floats, row: Floats, tail: float) -> Floats | None:
     reached = means <= costs.mean() + 1e-12 * np.abs(means).max()
     own = tail_influence(costs[None], tail)[0]
     if not reached.any():
-        gain = blends[means.argmin()] @ influence - own
-        return gain if gain.mean() >= 0 else None
+        cheapest = blends[means.argmin()]
+        gain, saving = cheapest @ influence - own, cheapest @ row - costs
+        is_cheaper = beyond_noise(float(saving.mean()), float(standard_error(saving)), np.inf)
+        return None if gain.mean() < 0 and is_cheaper else gain
     rival = int(np.where(reached, tails, np.inf).argmin())
     price = 0.0
     for other in (rival - 1, rival + 1):

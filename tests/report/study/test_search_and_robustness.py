@@ -80,7 +80,7 @@ def test_headlines_quote_their_tables(results):
             "tail cost is up to 2.0% lower with the optimized mixes than with the ladder",
         ),
         (["worse", "better"], "up to 2.0% lower or up to 5.0% higher"),
-        (["no rival", "no rival"], "No mix within the limits from the ladder has as low a mean cost"),
+        (["no rival", "no rival"], "than with the ladder, but tail cost is higher"),
     ],
 )
 def test_only_gains_beyond_noise_are_claimed(results, verdicts, claim):
