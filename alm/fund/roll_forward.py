@@ -106,7 +106,7 @@ class Trust:
         paths.returns[year], paths.tax[year] = earned.returns, tax
         paths.contributions[year], paths.paid_outside[year] = paid + lacking - unpaid, outside + unpaid
         # The last dollars of a fully funded, closed plan can round either way.
-        paths.short[year] = unpaid > 1e-9 * np.abs(owed.benefits[0]) + 1e-6 * benefits
+        paths.short[year] = unpaid > 1e-9 * np.abs(owed.benefits[0]) + 1e-6 * np.abs(benefits)
 
     def _pays_outside(self, year: int, assets: Floats) -> Bools | bool:
         """With both a date and a funded ratio, whichever comes first ends it."""

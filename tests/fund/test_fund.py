@@ -124,3 +124,9 @@ def test_surplus_earns_half_credit_up_to_the_liability():
     parts = CostParts(np.full(3, 50.0), np.full(3, 100.0), np.array([70.0, 160.0, 900.0]))
     assert parts.cost(CostSettings()).tolist() == [80, 20, 0]
     assert parts.cost(CostSettings(surplus_credit=0)).tolist() == [80, 50, 50]
+
+
+def test_a_trust_is_not_short_in_a_year_when_premiums_exceed_claims():
+    paths = run({"policy": "share_of_pay", "rate": 0.0}, benefits=-20.0)
+    assert not paths["short"].any()
+    assert paths["assets"][1] == pytest.approx(620 * (1 + RATE))
