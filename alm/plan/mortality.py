@@ -124,8 +124,10 @@ def _xtbml(name: str, sources: Sources, dimensions: tuple[int, ...], highest: fl
     text = read_text(path)
     try:
         tables = soa.xtbml_tables(text)
-    except (ParseError, AttributeError, KeyError, TypeError, ValueError):
-        raise bad_input("not an XTbML table", "download the XML form of the table again", file=path) from None
+    except (ParseError, KeyError, ValueError):
+        tables = []
+    if not tables or tables[0].empty:
+        raise bad_input("not an XTbML table", "download the XML form of the table again", file=path)
     if len(tables) != 1 or tables[0].index.nlevels not in dimensions:
         fix = "save the table that you want as a CSV file with age and rate columns"
         raise bad_input("the file holds several tables, or a select table", fix, file=path)

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
 
 from alm.plan.bands import OLDEST
 from alm.plan.careers import Careers, Exits, follow_careers, list_exits
@@ -136,6 +135,8 @@ class _Totals:
             self.inactives[:, self._span(lives)] += count @ alive
 
     def add_actives(self, cohorts: _Cohorts, count: Floats) -> None:
+        from scipy.sparse import csr_array  # slow to load, and an error in a study file should not wait
+
         careers, lives = cohorts.careers, cohorts.careers.lives
         span, exits = self._span(lives), list_exits(careers)
         hired = careers.hired <= self.dates[:, None]

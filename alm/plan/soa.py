@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
+from xml.etree.ElementTree import fromstring
 
 import numpy as np
 import pandas as pd
-from pymort import MortXML
 
 from alm.plan.bands import OLDEST
 from esg.common.arrays import Floats
@@ -56,7 +56,16 @@ def published(table_id: int) -> list[pd.Series]:
 
 
 def xtbml_tables(text: str) -> list[pd.Series]:
-    return [table.Values["vals"] for table in MortXML(text).Tables]
+    """Each table by age, or by age and year. pymort's own reader takes a third of a second on one scale."""
+    tables = []
+    for table in fromstring(text).iterfind("Table"):
+        values: dict[object, float] = {}
+        for axis in table.iterfind("Values/Axis"):
+            row = {int(y.attrib["t"]): float(y.text) for y in axis.iter("Y") if y.text}
+            age = axis.get("t")
+            values.update({(int(age), key) if age else key: value for key, value in row.items()})
+        tables.append(pd.Series(values, dtype=float))
+    return tables
 
 
 def by_age(values: pd.Series) -> Floats:

@@ -3,22 +3,14 @@
 The export writes a million scenarios of 10 years, some 8 GB, to the temporary folder.
 """
 
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import esg
 from esg.cascade.generator import generate_blocks
-from tests.benchmarks.timing import best_time, normal_draws
+from tests.benchmarks.timing import best_time, command, normal_draws
 
 SCENARIOS = 10_000
-_EXPORT = """
-import resource, sys, esg
-esg.export(esg.Economy.load("us-2026"), sys.argv[1], scenarios=1_000_000, years=int(sys.argv[2]), seed=1)
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024))
-"""
 
 
 def annual(economy):
@@ -48,21 +40,18 @@ def monthly(economy):
     print(f"Time per series: {each[0] / each[1]:.2f} times pyesg's (limit 1)")
 
 
-def export(years):
-    """In a process of its own, so that the peak is the export's alone."""
+def export():
     with tempfile.TemporaryDirectory() as folder:
-        path, start = Path(folder) / "million.parquet", time.perf_counter()
-        done = subprocess.run(
-            [sys.executable, "-c", _EXPORT, path, str(years)], capture_output=True, check=True
-        )
+        path, size = Path(folder) / "million.parquet", ("--scenarios", 1_000_000, "--years", 10)
+        seconds, peak = command("scenarios", "generate", "us-2026", *size, "--out", path)
         print(
-            f"1,000,000 x {years} years to Parquet: {path.stat().st_size / 1e9:.1f} GB in "
-            f"{time.perf_counter() - start:.0f} s, peak memory {int(done.stdout) / 1e9:.2f} GB (limit 1)"
+            f"1,000,000 x 10 years to Parquet: {path.stat().st_size / 1e9:.1f} GB in {seconds:.0f} s, "
+            f"peak memory {peak:.2f} GB (limit 1)"
         )
 
 
 def run():
     economy = esg.Economy.load("us-2026")
-    export(10)  # first, because a child process starts with its parent's peak
     annual(economy)
     monthly(economy)
+    export()

@@ -118,3 +118,10 @@ def test_unusable_mortality_is_refused(tmp_path, changes, words):
             changes,
             files={"short.csv": "age,rate\n18-80,0.01\n", "page.xml": "<html/>"},
         )
+
+
+@pytest.mark.parametrize("table_id", [3390, 3123, 3610, 3139])
+def test_xtbml_is_read_as_pymort_reads_it(table_id):
+    text = table_text(table_id)
+    for ours, theirs in zip(soa.xtbml_tables(text), MortXML(text).Tables, strict=True):
+        pd.testing.assert_series_equal(ours, theirs.Values["vals"], check_names=False)
