@@ -8,6 +8,7 @@ A bond class buys par bonds with yearly coupons at each year's start, and sells 
 Arrays of value are [year, step in the year, scenario], for $1 invested at the year's start.
 """
 
+from collections.abc import Container
 from typing import Annotated, Literal
 
 import numpy as np
@@ -70,29 +71,35 @@ def bond_values(
     holdings: dict[int, float], zero_coupon: bool, zeros: Floats, steps: int
 ) -> tuple[Floats, Floats]:
     """Values, and the year's interest [year, scenario], on zero curves [date, tenor, scenario]."""
-    years, longest = (len(zeros) - 1) // steps, max(holdings)
-    due = np.arange(1.0, longest + 1)
-    paid = np.array([due <= maturity for maturity in holdings], dtype=float)
-    repaid = np.array([due == maturity for maturity in holdings], dtype=float)
-    flows, weights = np.concatenate([paid, repaid]), np.array(list(holdings.values()))
-    discounts = [discount_weights(TENORS, due - step / steps) for step in range(1, steps)]
-    year_end = discount_weights(TENORS, np.arange(longest + 1.0))
-    values, interest = np.empty((years, steps, zeros.shape[2])), np.empty((years, zeros.shape[2]))
-    count = len(holdings)
-    prices = np.exp(year_end @ zeros[0])
-    for year in range(years):
-        legs = flows @ prices[1:]
-        if zero_coupon:
-            bought = np.concatenate([np.zeros_like(legs[count:]), 1 / legs[count:]])
-            interest[year] = weights @ (legs[count:] ** (-1 / repaid.dot(due)[:, None]) - 1)
-        else:
-            bought = np.concatenate([(1 - legs[count:]) / legs[:count], np.ones_like(legs[count:])])
-            interest[year] = weights @ bought[:count]
-        bought *= np.tile(weights, 2)[:, None]
-        for step, discount in enumerate(discounts):
-            values[year, step] = (bought * (flows @ np.exp(discount @ zeros[year * steps + step + 1]))).sum(
-                axis=0
-            )
-        prices = np.exp(year_end @ zeros[(year + 1) * steps])
-        values[year, -1] = (bought * (flows @ prices[:-1])).sum(axis=0)
+    due = np.arange(1.0, max(holdings) + 1)
+    yearly = _legs(zeros[::steps], due, {*holdings, *(maturity - 1 for maturity in holdings)})
+    within = [_legs(zeros[step::steps], due - step / steps, holdings) for step in range(1, steps)]
+    shape = (len(zeros) - 1) // steps, zeros.shape[2]
+    values, interest = np.zeros((shape[0], steps, shape[1])), np.zeros(shape)
+    for maturity, weight in holdings.items():
+        annuity, price = (leg[:-1] for leg in yearly[maturity])
+        coupon, face = (0.0, weight / price) if zero_coupon else (weight * (1 - price) / annuity, weight)
+        interest += weight * (price ** (-1 / maturity) - 1) if zero_coupon else coupon
+        for step, legs in enumerate(within):
+            values[:, step] += coupon * legs[maturity][0] + face * legs[maturity][1]
+        annuity, price = (leg[1:] for leg in yearly[maturity - 1])
+        values[:, -1] += coupon * (1 + annuity) + face * price
     return values, interest
+
+
+def _legs(zeros: Floats, due: Floats, counts: Container[int]) -> dict[int, tuple[Floats, Floats]]:
+    """For each count n, the prices [date, scenario] of $1 at each of the first n times, and at the nth.
+
+    Forward rates are flat between tenors, so most years reuse the last one's discount factor.
+    """
+    forwards = np.diff(discount_weights(TENORS, due), axis=0, prepend=0).round(13)
+    annuity, price = np.zeros_like(zeros[:, 0]), np.ones_like(zeros[:, 0])
+    legs = {0: (annuity.copy(), price.copy())} if 0 in counts else {}
+    for count, weights in enumerate(forwards, 1):
+        if count == 1 or (weights != forwards[count - 2]).any():
+            factor = np.exp(sum(weights[tenor] * zeros[:, tenor] for tenor in np.flatnonzero(weights)))
+        price *= factor
+        annuity += price
+        if count in counts:
+            legs[count] = annuity.copy(), price.copy()
+    return legs
