@@ -91,7 +91,7 @@ def test_savings_are_paired_and_no_credit_is_a_study_with_none(tmp_path):
         np.testing.assert_allclose(table[f"no_credit_{ours}"], uncredited[theirs])
 
 
-def test_the_solvent_rate_is_the_closed_form_for_an_exempt_trust(results, wide):
+def test_the_solvent_rate_is_the_closed_form_for_an_exempt_trust(study, results, wide):
     growth = 1 + wide["fund_return"][1:]
     to_today = growth**0.5 / growth.cumprod()
     due = (wide["benefits"] + wide["expenses"] - wide["member_contributions"])[1:]
@@ -99,10 +99,20 @@ def test_the_solvent_rate_is_the_closed_form_for_an_exempt_trust(results, wide):
     least = (((due * to_today).cumsum() - 150_000) / (pay * to_today).cumsum()).max().clip(lower=0)
     table = own(results.robustness.solvency)
     assert list(table.probability) == [0.5, 0.75, 0.9]
-    # Twelve halvings resolve about a thousandth of the pay-as-you-go rate, and err on the safe side.
-    gaps = table.rate.to_numpy() - least.quantile(table.probability).to_numpy()
+    np.testing.assert_allclose(table.rate, least.quantile(table.probability))
+    # Any tax table brings in the bisection. It resolves a thousandth of the pay-as-you-go rate, from above.
+    bisected = own(study.changed({"fund.tax": {"income": 0}}).run().robustness.solvency)
+    gaps = bisected.rate.to_numpy() - table.rate.to_numpy()
     assert (gaps >= 0).all() and (gaps < 1e-3 * (due.sum() / pay.sum()).mean()).all()
     np.testing.assert_allclose(table.dollars, table.rate * pay.iloc[0, 0])
+
+
+def test_levels_do_not_rest_on_the_scenarios_that_are_rerun(study, results):
+    every, some = results, study.changed({"robustness.scenarios": 100}).run()
+    pd.testing.assert_frame_equal(some.robustness.solvency, every.robustness.solvency)
+    stressed = own(some.robustness.stress_tests).set_index("stress").runs_out
+    assert 0 < stressed["As studied"] == pytest.approx(every.depletion[TODAY].iloc[-1])
+    assert stressed["As studied"] < stressed["Health trend a point higher"] <= 1
 
 
 def test_a_taxed_trust_that_pays_the_solvent_amount_lasts_with_that_probability(tmp_path):

@@ -172,5 +172,5 @@ def solvency(results: Results) -> Exhibit:
         highlight=[results.position()],
         caption=f"The sponsor contributes this {'share of pay' if measure == 'rate' else 'level amount'} in "
         f"place of its policy, and the trust pays every benefit for {count(years, 'year')}. The trust may "
-        f"then be empty: this is no test of full funding. {reruns.basis(results)}",
+        f"then be empty: this is no test of full funding. {words.basis(results)}",
     )

@@ -222,11 +222,12 @@ def rankings(results: Results) -> Exhibit:
     cases, uncertain = table.iloc[1:], words.is_uncertain(results)
     cheapest, safest = (int(cases[f"{name}_changes"].sum()) for name in ("cheapest", "safest"))
     safest *= uncertain
-    if cheapest or safest:
-        headline = (
-            f"Another mix clearly has the lowest mean cost in {cheapest or 'none'} of {len(cases)} cases"
-        )
+    if cheapest:
+        headline = f"Another mix clearly has the lowest mean cost in {cheapest} of {len(cases)} cases"
         headline += f", and the lowest tail cost in {safest or 'none'}" * uncertain
+    elif safest:
+        headline = f"Another mix clearly has the lowest tail cost in {safest} of {len(cases)} cases"
+        headline += ", and the lowest mean cost in none"
     else:
         measures = "mean cost" + " or tail cost" * uncertain
         headline = f"In none of {len(cases)} cases does another mix clearly take the lead on {measures}"

@@ -55,7 +55,7 @@ def stress_tests(results: Results) -> Exhibit:
         "early_return": Column(f"Return over {count(after, 'year')}", "percent", 1),
         "funded_ratio": Column(f"Funded in {words.calendar(results.inputs, after)}", "percent", 0),
         "early_payments": Column(f"Yearly payment to {words.calendar(results.inputs, early)}", "money"),
-        "extra_cost": Column("Change in mean cost", "money", signed=True),
+        "extra_cost": words.amounts_like(table["extra_cost"], "Change in mean cost", signed=True),
         "extra_cost_se": reruns.ERROR,
         "runs_out": Column(f"Runs out by {words.calendar(results.inputs, results.years)}", "chance"),
         "runs_out_se": Column("Standard error", "points", 1),

@@ -87,7 +87,7 @@ class Robustness:
             if not isinstance(chance, Real) or not LEAST_LIKELY <= chance <= MOST_LIKELY:
                 fix = f"use a decimal from {LEAST_LIKELY} to {MOST_LIKELY}"
                 raise bad_input(f"{chance} is not allowed", fix, where="probability")
-        return solvency(self.results, self.scenarios, int(years), (probability, *others))
+        return solvency(self.results, int(years), (probability, *others))
 
     @cached_property
     def _reruns(self) -> Reruns:

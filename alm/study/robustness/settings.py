@@ -14,7 +14,7 @@ SolvencyBasis = Literal["pay", "dollars"]
 
 class RobustnessSettings(Settings):
     scenarios: int = Field(1_000, ge=1)
-    """How many of the study's scenarios are rerun for solvency, stress tests, sensitivities and variance."""
+    """How many of the study's scenarios are rerun for stress tests, sensitivities and variance."""
     solvency_years: int | None = Field(None, ge=1)
     """How long the trust must stay solvent. The default is 30 years, or the horizon if that is shorter."""
     solvency_probability: Probability = 0.9

@@ -1,7 +1,7 @@
 """The level contribution that keeps the trust solvent for some years with some probability.
 
-Each scenario's least sufficient contribution is found by bisection through the fund's own rules. The
-contribution for a probability is that quantile of them.
+Each scenario's least sufficient contribution is found exactly or, with tax or a glide path, by bisection
+through the fund's own rules. The contribution for a probability is that quantile of them.
 """
 
 from collections.abc import Sequence
@@ -37,6 +37,12 @@ def least_contribution(engine: Engine, met: Conditions, mix: int, base: Floats) 
     """[scenario]: the least multiple of `base` [year, scenario] with which the trust is never short."""
     owed, rules = engine.owed(met, mix), engine.inputs.rules
     from_members = rules.contributions.member_rate * owed.payroll
+    if met.classes.taxable is None and engine.mixes[mix].glide is None:
+        growth = 1 + met.classes.of_mix(engine.mixes[mix].weights).returns
+        to_today = growth ** (1 - rules.timing) / growth.cumprod(axis=0)
+        due = (owed.benefits + owed.expenses - from_members)[:-1]
+        lacking, paid = (due * to_today).cumsum(axis=0) - rules.assets, (base[:-1] * to_today).cumsum(axis=0)
+        return np.clip(lacking / np.maximum(paid, 1e-100), 0, _NEVER).max(axis=0)
     rules = replace(rules, contributions=_ALL_OF_PAY, outside_years=0)
 
     def lasts(multiple: Floats) -> Bools:
@@ -52,7 +58,7 @@ def least_contribution(engine: Engine, met: Conditions, mix: int, base: Floats) 
     return high / np.maximum(1 - high, 1 / _NEVER)
 
 
-def solvency(results: "Results", count: int, years: int, probabilities: Sequence[float]) -> pd.DataFrame:
+def solvency(results: "Results", years: int, probabilities: Sequence[float]) -> pd.DataFrame:
     engine, expected, basis = results.engine, results.valuation.expected, solvency_basis(results)
     pay = float(expected.payroll[0])
     # The level that would match benefits if nothing were earned, so that the multiples sought are near 1.
@@ -67,7 +73,7 @@ def solvency(results: "Results", count: int, years: int, probabilities: Sequence
             "least": np.array([least_contribution(engine, met, m, base) for m in range(len(engine.mixes))])
         }
 
-    least, frames = gather(work, count, results.jobs)["least"], []
+    least, frames = gather(work, engine.inputs.market.count, results.jobs)["least"], []
     for probability in probabilities:
         multiple, error = quantile_and_error(least, probability)
         level = np.where(multiple + 4 * error < _NEVER / 2, unit, np.nan)

@@ -52,6 +52,7 @@ def test_headlines_quote_their_tables(results):
     adjusting, frozen = percent(hawaii.adjusting), percent(hawaii.frozen)
     dearer = words.amount(today(analyses.variants).extra_cost.iloc[1])
     ratios = analyses.fans.query("series == 'funded_ratio' and year == 3").p50
+    changes = analyses.rankings[["cheapest_changes", "safest_changes"]].sum()
     quoted = {
         "ranges_by_mix": f"in 2028 is {percent(ratios.min())} to {percent(ratios.max())}",
         "odds": f"full funding in 2031 is {chance(today(analyses.odds).fully_funded.iloc[-1])}",
@@ -62,7 +63,7 @@ def test_headlines_quote_their_tables(results):
         "liquidity": f"pay {60_000 / results.valuation.summary['first_year_benefits']:.1f} years",
         "variance": f"about {percent(source.share)} comes from",
         "tornado": best.mix,
-        "rankings": f" {analyses.rankings.cheapest_changes.sum() or 'none'} of 12 cases",
+        "rankings": f" {changes.cheapest_changes or changes.safest_changes or 'none'} of 12 cases",
         "variants": f'"Higher fees" raises mean cost by {dearer}',
         "glide_paths": '"$Mine$" goes from 70% risky to 20% by the time the plan is 80% funded',
         "search_gains": f"Of {len(results.search.gains)} comparisons",
