@@ -140,6 +140,7 @@ def roll_together(rules: FundRules, each: Sequence[Obligations], mixes: Investme
         each[0],
         liability=np.stack([owed.liability for owed in each], axis=1),
         service_cost=np.stack([owed.service_cost for owed in each], axis=1),
+        payroll=np.stack([owed.payroll for owed in each], axis=1),
     )
     paths = Trust(rules, stacked, np.array([[owed.rate] for owed in each]), len(mixes.returns)).run(mixes)
     lines = {name: values for name, values in vars(paths).items() if values is not None}

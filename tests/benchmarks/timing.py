@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import time
+from functools import cache
 
 import numpy as np
 import psutil
@@ -17,6 +18,7 @@ def best_time(task, repeats=3):
     return min(times)
 
 
+@cache
 def normal_draws(count=10**8):
     """Seconds for numpy to draw `count` standard normals."""
     return best_time(lambda: np.random.default_rng(1).standard_normal(count))

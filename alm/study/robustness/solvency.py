@@ -33,24 +33,39 @@ def solvency_basis(results: "Results") -> SolvencyBasis:
     return results.inputs.settings.robustness.solvency_basis or ("pay" if on_pay else "dollars")
 
 
-def least_contribution(engine: Engine, met: Conditions, mix: int, base: Floats) -> Floats:
-    """[scenario]: the least multiple of `base` [year, scenario] with which the trust is never short."""
-    owed, rules = engine.owed(met, mix), engine.inputs.rules
-    from_members = rules.contributions.member_rate * owed.payroll
-    if met.classes.taxable is None and engine.mixes[mix].glide is None:
-        growth = 1 + met.classes.of_mix(engine.mixes[mix].weights).returns
+def least_contributions(engine: Engine, met: Conditions, base: Floats) -> Floats:
+    """[mix, scenario]: the least multiple of `base` [year, scenario] with which the trust is never short."""
+    rules, least = engine.inputs.rules, np.empty((len(engine.mixes), base.shape[1]))
+    from_members = rules.contributions.member_rate * met.values.payroll
+    due = (met.values.benefits + met.expenses - from_members)[:-1]
+    bisected = []
+    for place, mix in enumerate(engine.mixes):
+        if met.classes.taxable is not None or mix.glide is not None:
+            bisected.append(place)
+            continue
+        growth = 1 + met.classes.of_mix(mix.weights).returns
         to_today = growth ** (1 - rules.timing) / growth.cumprod(axis=0)
-        due = (owed.benefits + owed.expenses - from_members)[:-1]
         lacking, paid = (due * to_today).cumsum(axis=0) - rules.assets, (base[:-1] * to_today).cumsum(axis=0)
-        return np.clip(lacking / np.maximum(paid, 1e-100), 0, _NEVER).max(axis=0)
-    rules = replace(rules, contributions=_ALL_OF_PAY, outside_years=0)
+        least[place] = np.clip(lacking / np.maximum(paid, 1e-100), 0, _NEVER).max(axis=0)
+    if bisected:
+        least[bisected] = _bisect(engine, met, bisected, base, from_members)
+    return least
 
-    def lasts(multiple: Floats) -> Bools:
-        paid_in = replace(owed, payroll=multiple * base + from_members)
-        return met.roll(rules, paid_in, engine.mixes[mix]).runs_out == 0
+
+def _bisect(engine: Engine, met: Conditions, places: list[int], base: Floats, from_members: Floats) -> Floats:
+    rules = replace(engine.inputs.rules, contributions=_ALL_OF_PAY, outside_years=0)
+    mixes = [engine.mixes[place] for place in places]
+
+    def lasts(multiples: Floats) -> Bools:
+        each = [
+            replace(engine.owed(met, place), payroll=multiple * base + from_members)
+            for place, multiple in zip(places, multiples, strict=True)
+        ]
+        return np.array([~paths.short.any(axis=0) for paths in met.roll_all(rules, each, mixes)])
 
     # Halving p, where the multiple is p / (1 - p), needs no upper bound.
-    low, high = np.zeros(base.shape[1]), np.where(lasts(np.zeros(1)), 0.0, 1.0)
+    low = np.zeros((len(places), base.shape[1]))
+    high = np.where(lasts(low), 0.0, 1.0)
     for _ in range(_HALVINGS if high.any() else 0):
         middle = (low + high) / 2
         enough = lasts(middle / (1 - middle))
@@ -69,9 +84,7 @@ def solvency(results: "Results", years: int, probabilities: Sequence[float]) -> 
     def work(block: int, wanted: int) -> dict[str, Floats]:
         met = engine.conditions(engine.inputs.market.block(block, wanted, years))
         base = unit * (met.values.payroll if basis == "pay" else np.ones_like(met.values.payroll))
-        return {
-            "least": np.array([least_contribution(engine, met, m, base) for m in range(len(engine.mixes))])
-        }
+        return {"least": least_contributions(engine, met, base)}
 
     least, frames = gather(work, engine.inputs.market.count, results.jobs)["least"], []
     for probability in probabilities:
