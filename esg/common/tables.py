@@ -207,7 +207,7 @@ class Table:
 def _is_units(row: list[Cell]) -> bool:
     """A scale such as $000 is not among them: passing over it would change the numbers' meaning."""
     filled = [as_text(cell) for cell in row if cell not in ("", "-")]
-    return bool(filled) and all(_UNIT.fullmatch(f"({text.strip('()')})") for text in filled)
+    return len(row) > 1 and all(_UNIT.fullmatch(f"({text.strip('()')})") for text in filled)
 
 
 def _heading_key(heading: Cell) -> str:

@@ -48,6 +48,7 @@ def saved(tmp_path, text, encoding="utf-8"):
             "utf-8",
         ),
         ("name,amount,rate\n-,($),%\nPeña,1234.5,6.5\nZoë,-500,10\n", "utf-8"),
+        (CLEAN.replace("rate\n", "rate\n,-,-\n"), "utf-8"),
         ("name,amount,Rate (%)\nPeña,1234.5,6.5\nZoë,\u2212500,10\n", "utf-8"),
     ],
 )
