@@ -16,12 +16,12 @@ from alm.fund.roll_forward import FundRules
 from alm.plan.projection import Projection
 from alm.valuation.any_rate import EntryAgeAtAnyRate
 from alm.valuation.scenario_costs import shifted_views
+from alm.valuation.settings import POINT
 from esg.common.arrays import Floats
 from esg.scenarios import ScenarioSet
 
 INDEX_TENOR = 20.0
 INVESTMENT_YEARS = 5.0
-POINT = 0.01
 _LINES = (
     "discount_rate",
     "service_cost",

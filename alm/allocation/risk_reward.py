@@ -10,6 +10,7 @@ from alm.allocation.measures import cvar, tail_size
 from esg.common.arrays import Floats
 
 FEWEST_TO_JUDGE = 100
+NOISE = 2.0  # standard errors
 
 
 def standard_error(values: Floats) -> Floats:
@@ -20,7 +21,7 @@ def standard_error(values: Floats) -> Floats:
 
 def beyond_noise(difference: float, error: float, scenarios: float) -> bool:
     """More than two standard errors from zero, on enough scenarios for the error itself to mean something."""
-    return bool(scenarios >= FEWEST_TO_JUDGE and abs(difference) > 2 * error)
+    return bool(scenarios >= FEWEST_TO_JUDGE and abs(difference) > NOISE * error)
 
 
 def quantiles(values: Floats, shares: Floats) -> Floats:

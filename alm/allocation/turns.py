@@ -4,11 +4,11 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from alm.allocation.risk_reward import NOISE
 from esg.common.arrays import Floats
 
 NARROWEST_RANGE = 0.15  # of risky share
 _LEAST_BEND = 0.02  # distance from the chord, as a share of the chord's own height and width
-_NOISE = 2.0  # standard errors
 
 
 class Turn(NamedTuple):
@@ -30,7 +30,7 @@ def knee(shares: Floats, risk: Floats, reward: Floats, risk_se: Floats) -> int |
     noise, or if the curve between them is straight.
     """
     safest, best = int(risk.argmin()), int(reward.argmax())
-    noise = _NOISE * np.hypot(risk_se[safest], risk_se[best])
+    noise = NOISE * np.hypot(risk_se[safest], risk_se[best])
     if abs(shares[best] - shares[safest]) < NARROWEST_RANGE - 1e-9 or risk[best] - risk[safest] <= noise:
         return None
     between = np.arange(safest, best, np.sign(best - safest))
@@ -46,7 +46,7 @@ def turn(measure: Floats, against: Floats, noise: Floats, start: int, direction:
     side = np.arange(start, len(measure) if direction > 0 else -1, direction)
     if len(side) < 3:
         return None
-    values, margin = measure[side], _NOISE * noise[side] + 1e-9 * np.abs(measure).max()
+    values, margin = measure[side], NOISE * noise[side] + 1e-9 * np.abs(measure).max()
     for extreme in sorted({int(values.argmin()), int(values.argmax())}):
         out, back = abs(values[extreme] - values[0]), abs(values[-1] - values[extreme])
         if out > margin[extreme] and back > max(margin[-1], margin[extreme]):

@@ -5,9 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from alm.cli.options import as_option_number
 from alm.cli.terminal import say, show_table
-from esg.common.cells import as_number
-from esg.common.errors import bad_input
 
 if TYPE_CHECKING:
     from alm.report.pages import Report
@@ -18,9 +17,7 @@ _OFF_SCREEN = ("chain_ladder_weight", "gross_mean", "gross_sd", "simulated_net_s
 
 def number(text: str, option: str) -> float:
     """25000, $25,000 or 8%."""
-    if (value := as_number(text)) is None:
-        raise bad_input(f"'{text}' is not a number", "write it as 25000, 0.08 or 8%", where=f"--{option}")
-    return value
+    return as_option_number(text, f"--{option}", "25000, 0.08 or 8%")
 
 
 def numbers(**options: str | None) -> dict[str, Any]:

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from cyclopts import Parameter
 
-from alm.cli.options import Repeated, pairs
+from alm.cli.options import Repeated, as_option_number, pairs
 from alm.cli.terminal import say, show_table
-from esg.common.cells import as_number, name_key
+from esg.common.cells import name_key
 from esg.common.errors import InputError, bad_input
 from esg.common.output import output_folder
 
@@ -161,9 +161,7 @@ def _read(path: Path, liability: str | None, options: FileOptions) -> "ReturnsFi
 
 
 def _number(text: str, option: str) -> float:
-    if (number := as_number(text)) is None:
-        raise bad_input(f"'{text}' is not a number", "write it as 0.35 or 35%", where=option)
-    return number
+    return as_option_number(text, option, "0.35 or 35%")
 
 
 def _limits(options: LimitOptions, columns: Sequence[str]) -> "Limits":

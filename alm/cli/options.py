@@ -5,11 +5,18 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from esg.common.errors import Problems
+from esg.common.cells import as_number
+from esg.common.errors import Problems, bad_input
 
 Repeated = Annotated[tuple[str, ...], Parameter(negative=(), show_default=False)]
 Flag = Annotated[bool, Parameter(negative=(), show_default=False)]
 DayFirst = Annotated[bool | None, Parameter(negative="--month-first", show_default=False)]
+
+
+def as_option_number(text: str, option: str, examples: str) -> float:
+    if (number := as_number(text)) is None:
+        raise bad_input(f"'{text}' is not a number", f"write it as {examples}", where=option)
+    return number
 
 
 def pairs(given: Sequence[str], option: str) -> dict[str, str]:

@@ -88,7 +88,7 @@ def read_rows(source: MemberSource, sources: Sources, valuation_date: date) -> t
     if unused := [
         table.headings[name] for name in table.columns if name not in ALIASES and name in table.headings
     ]:
-        sources.note(f"{table.path.name}: these columns are not used: {', '.join(unused)}")
+        sources.note_unused(table.path, unused)
     sex = read_sexes(table)
     if source.male_share is None:
         _flag_blank(table, "sex", np.ones(len(table), bool), "enter M or F, or set male_share")

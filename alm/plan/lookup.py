@@ -193,7 +193,7 @@ def _from_file(lookup: Lookup, sources: Sources, low: float, high: float) -> tup
     if not (lookup.column or lookup.male):
         read = {*columns, *_labels(lookup, table, key)}
         if unused := [heading for name, heading in table.headings.items() if name not in read]:
-            sources.note(f"{table.path.name}: these columns are not used: {', '.join(unused)}")
+            sources.note_unused(table.path, unused)
     for sex, column in enumerate(columns):
         signed = any("%" in text for text in (table.headings[column], *table.text(column)))
         unit = 100 if lookup.percent and not signed else 1

@@ -34,6 +34,9 @@ class Sources:
             with path.open("rb") as file:
                 self.digests[path] = hashlib.file_digest(file, "sha256").hexdigest()
 
+    def note_unused(self, path: Path, headings: list[str]) -> None:
+        self.note(f"{path.name}: these columns are not used: {', '.join(headings)}")
+
     def note(self, text: str) -> None:
         if text not in self.notes:
             self.notes.append(text)

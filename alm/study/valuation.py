@@ -12,10 +12,10 @@ from alm.plan.projection import Projection, average
 from alm.study.claims_run import UNPAID
 from alm.study.inputs import Inputs
 from alm.valuation.deterministic import Expected, present_values, value
+from alm.valuation.settings import POINT
 from alm.valuation.stochastic import liability_return
 from esg.common.blocks import MOST_YEARS
 
-POINT = 0.01
 SENSITIVITIES = {
     "discount_down": (-POINT, 0.0),
     "discount_up": (POINT, 0.0),

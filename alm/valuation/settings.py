@@ -6,6 +6,7 @@ from alm.plan.projection import Attribute, Attribution, Projection
 from alm.plan.trend import Trend
 from esg.common.settings import Rate, Settings
 
+POINT = 0.01  # how far a sensitivity moves a rate
 NEED_A_CENSUS = "medicare_trend", "premium_trend", "attribution"
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from pydantic import BeforeValidator
 
 from esg.cascade.bootstrap import bootstrap
-from esg.cascade.drivers import last, shock
+from esg.cascade.drivers import jumps, last, shock
 from esg.cascade.views import TENORS, Beta, ByTenor, LogJump, Persistence, ReturnVolatility, by_tenor
 from esg.cascade.yields import Yields
 from esg.common.arrays import Floats
@@ -40,7 +40,7 @@ class Credit(Settings):
     crash_jump: LogJump = 0.0
 
     def states(self) -> dict[str, Floats]:
-        episodes = self.surge_jump * shock("surge") + self.crash_jump * shock("crash")
+        episodes = jumps(self.surge_jump, self.crash_jump)
         ordinary = shock("credit") + self.level_beta * shock("level")
         return {"credit": self.persistence * last("credit") + ordinary + episodes}
 

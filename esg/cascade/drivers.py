@@ -39,6 +39,11 @@ def shock(name: str) -> Floats:
     return np.eye(WIDTH)[len(STATES) + SHOCKS.index(name)]
 
 
+def jumps(surge: float, crash: float) -> Floats:
+    """The row that moves by so much in a surge, and by so much in a crash."""
+    return surge * shock("surge") + crash * shock("crash")
+
+
 def apply(row: Floats, drivers: Floats) -> Floats:
     """A row's value [..., scenario] for drivers [..., driver, scenario]."""
     return row @ drivers if row.ndim == 1 else np.einsum("sd,...ds->...s", row, drivers)

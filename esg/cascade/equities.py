@@ -14,7 +14,7 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
-from esg.cascade.drivers import shock
+from esg.cascade.drivers import jumps, shock
 from esg.cascade.views import Beta, LogJump, MeanPath, ReturnVolatility
 from esg.common.arrays import Floats
 from esg.common.settings import Settings, decimal_between
@@ -54,7 +54,7 @@ class Stocks(Equity):
         return self
 
     def surprise(self) -> Floats:
-        episodes = self.surge_jump * shock("surge") + self.crash_jump * shock("crash")
+        episodes = jumps(self.surge_jump, self.crash_jump)
         return shock("stocks") + self.links() + episodes
 
 

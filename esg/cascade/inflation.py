@@ -8,7 +8,7 @@
 The drift makes each year's arithmetic mean equal the mean path.
 """
 
-from esg.cascade.drivers import last, shock
+from esg.cascade.drivers import jumps, last, shock
 from esg.cascade.views import MeanPath, Persistence, RateJump, RateVolatility
 from esg.common.arrays import Floats
 from esg.common.settings import Settings, Share
@@ -24,7 +24,7 @@ class Inflation(Settings):
     crash_jump: RateJump = 0.0
 
     def states(self) -> dict[str, Floats]:
-        surprise = shock("inflation") + self.surge_jump * shock("surge") + self.crash_jump * shock("crash")
+        surprise = shock("inflation") + jumps(self.surge_jump, self.crash_jump)
         return {
             "inflation_trend": self.trend_persistence * last("inflation_trend") + self.trend_share * surprise,
             "inflation_gap": self.persistence * last("inflation_gap") + (1 - self.trend_share) * surprise,

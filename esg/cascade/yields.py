@@ -18,7 +18,7 @@ import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
 from esg.cascade.bootstrap import bootstrap
-from esg.cascade.drivers import STATES, last, shock
+from esg.cascade.drivers import STATES, jumps, last, shock
 from esg.cascade.inflation import Inflation
 from esg.cascade.views import (
     TENOR_YEARS,
@@ -46,7 +46,7 @@ class YieldFactor(Settings):
     crash_jump: RateJump = 0.0
 
     def state(self, name: str) -> Floats:
-        episodes = self.surge_jump * shock("surge") + self.crash_jump * shock("crash")
+        episodes = jumps(self.surge_jump, self.crash_jump)
         return (
             self.persistence * last(name) + shock(name) + self.inflation_beta * shock("inflation") + episodes
         )

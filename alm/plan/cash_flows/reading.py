@@ -82,7 +82,7 @@ def _note_unused(table: Table, sources: Sources) -> None:
         fix = "add it to retirees or actives if it holds payments, and otherwise remove it"
         table.problems.add("this column is not one of the known parts", fix, where=f"column '{unused[0]}'")
     elif unused:
-        sources.note(f"{table.path.name}: these columns are not used: {', '.join(unused)}")
+        sources.note_unused(table.path, unused)
 
 
 def _runs_across(row: list[Cell]) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from alm.allocation.risk_reward import NOISE
 from alm.claims.noise import ClaimNoise
 from alm.report.charts.specs import Scatter
 from alm.report.claims.triangle import METHOD_NAMES
@@ -85,7 +86,7 @@ def _under_todays_mix(results: Results, noise: ClaimNoise, every: pd.DataFrame) 
     lives, cost = (values[0] for values in noise.expected)
     headline = f"With {count(lives, 'life', 'lives')} and no cover, chance moves a year's claims by about "
     spread = noise.shape.sd(noise.shape.amounts) / max(lives, 1) ** 0.5
-    helps = table["cover"][table["extra_tail"] < -words.NOISE * table["extra_tail_se"]]
+    helps = table["cover"][table["extra_tail"] < -NOISE * table["extra_tail_se"]]
     takeaway = "No deductible here lowers the tail of long-run cost by more than sampling noise."
     if len(helps):
         takeaway = f"The tail of long-run cost is lowest at {table['cover'][table['extra_tail'].idxmin()]}."

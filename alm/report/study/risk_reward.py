@@ -6,6 +6,7 @@ from textwrap import fill
 
 import pandas as pd
 
+from alm.allocation.risk_reward import NOISE
 from alm.report.charts.specs import FloatingBars, Mark, Panels, Scatter
 from alm.report.columns import Column
 from alm.report.exhibit import Exhibit
@@ -142,7 +143,7 @@ def chart(results: Results) -> Exhibit:
             connect=joined,
             x_error=f"{risk}_se",
             y_error="reward_se",
-            error_scale=words.NOISE,
+            error_scale=NOISE,
             marks=marks,
             title=title,
         )

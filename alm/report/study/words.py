@@ -6,13 +6,13 @@ from datetime import timedelta
 
 import pandas as pd
 
+from alm.allocation.risk_reward import NOISE
 from alm.report.charts.specs import Mark
 from alm.report.columns import MINUS, Column
 from alm.report.formats import chance, count, money, money_scale, percent
 from alm.study.inputs import Inputs
 from alm.study.results import PERCENTILES, Results
 
-NOISE = 2.0  # standard errors
 TODAY = "Today's mix"
 BANDS = [f"p{p}" for p in PERCENTILES]
 MIX = Column("Mix", "text")

@@ -20,7 +20,7 @@ from alm.study.engine import Engine
 from alm.study.inputs import Inputs
 from alm.study.market import Market
 from alm.study.outcomes import gather
-from alm.study.valuation import POINT
+from alm.valuation.settings import POINT
 from esg.cascade.economy import Economy
 from esg.cascade.stress import REPLAYS
 from esg.common.arrays import Bools, Floats
