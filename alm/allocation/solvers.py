@@ -1,6 +1,7 @@
 """The solvers behind cvxpy, and the limits in its terms."""
 
 import warnings
+from contextlib import suppress
 
 import cvxpy as cp
 import numpy as np
@@ -10,6 +11,8 @@ from esg.common.arrays import Floats
 
 _HIGHS = {"primal_feasibility_tolerance": 1e-9, "dual_feasibility_tolerance": 1e-9}
 _CLARABEL = {"tol_gap_abs": 1e-12, "tol_gap_rel": 1e-12, "tol_feas": 1e-12}
+# Clarabel can go round in a cycle when the least variance is near zero. A shorter step breaks it.
+_STEPS = 0.99, 0.95, 0.8, 0.5
 
 
 def within(limits: LinearLimits, z: cp.Expression) -> list[cp.Constraint]:
@@ -26,12 +29,14 @@ def solve_linear(problem: cp.Problem, **options: object) -> bool:
 
 
 def solve_quadratic(problem: cp.Problem) -> None:
-    with warnings.catch_warnings():
-        # The tolerances ask for more than is needed, and every mix is checked against the limits afterward.
-        warnings.filterwarnings("ignore", "Solution may be inaccurate")
-        problem.solve(solver=cp.CLARABEL, warm_start=False, **_CLARABEL)
-    if problem.status not in (cp.OPTIMAL, cp.OPTIMAL_INACCURATE):
-        raise RuntimeError(f"Clarabel ended with status {problem.status}")
+    for step in _STEPS:
+        with warnings.catch_warnings(), suppress(cp.SolverError):
+            # The tolerances ask for more than is needed, and every mix is checked against the limits later.
+            warnings.filterwarnings("ignore", "Solution may be inaccurate")
+            problem.solve(solver=cp.CLARABEL, warm_start=False, max_step_fraction=step, **_CLARABEL)
+            if problem.status in (cp.OPTIMAL, cp.OPTIMAL_INACCURATE):
+                return
+    raise RuntimeError("Clarabel found no solution")
 
 
 def highest(scores: Floats, limits: LinearLimits) -> Floats | None:
